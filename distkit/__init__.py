@@ -1,0 +1,84 @@
+"""Typed probability distributions, built on inverse transform sampling."""
+
+from distkit import testing
+from distkit.distribution.base import Continuous, Discrete, Distribution
+from distkit.distribution.functions import from_cdf, from_logpdf, from_pdf, from_pmf, from_ppf
+from distkit.errors import NumericalError, ParameterError
+from distkit.families.beta import Beta
+from distkit.families.exponential import Exponential
+from distkit.families.gamma import Gamma
+from distkit.families.geometric import Geometric
+from distkit.families.normal import Normal
+from distkit.families.pareto import Pareto
+from distkit.families.uniform import Uniform
+from distkit.inverters.base import Inverter
+from distkit.inverters.bisection import Bisection
+from distkit.inverters.curve import Curve
+from distkit.inverters.newton import Newton
+from distkit.inverters.table import Table
+from distkit.normals.base import NormalGenerator
+from distkit.normals.box_muller import BoxMuller
+from distkit.normals.inversion import Inversion
+from distkit.normals.polar import Polar
+from distkit.normals.ziggurat import Ziggurat
+from distkit.numerics.arrays import Array, IntArray
+from distkit.parameters import (
+    Range,
+    array_key,
+    count,
+    finite,
+    frozen_array,
+    integer,
+    non_negative,
+    positive,
+    positive_count,
+    positive_probability,
+    probability,
+)
+from distkit.sampling.source import PseudoRandom, Source
+
+__all__ = [
+    "Array",
+    "Beta",
+    "Bisection",
+    "BoxMuller",
+    "Continuous",
+    "Curve",
+    "Discrete",
+    "Distribution",
+    "Exponential",
+    "Gamma",
+    "Geometric",
+    "IntArray",
+    "Inversion",
+    "Inverter",
+    "Newton",
+    "Normal",
+    "NormalGenerator",
+    "NumericalError",
+    "ParameterError",
+    "Pareto",
+    "Polar",
+    "PseudoRandom",
+    "Range",
+    "Source",
+    "Table",
+    "Uniform",
+    "Ziggurat",
+    "array_key",
+    "count",
+    "finite",
+    "from_cdf",
+    "from_logpdf",
+    "from_pdf",
+    "from_pmf",
+    "from_ppf",
+    "frozen_array",
+    "integer",
+    "non_negative",
+    "positive",
+    "positive_count",
+    "positive_probability",
+    "probability",
+    "testing",
+]

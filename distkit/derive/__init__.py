@@ -1,0 +1,1 @@
+"""One function of a distribution from another."""

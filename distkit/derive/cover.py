@@ -1,0 +1,128 @@
+"""Covering a function's mass with accurate panels and caps."""
+
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from distkit.derive.caps import Cap, inner_cap, outer_cap
+from distkit.derive.rays import Ray, Terrain
+from distkit.derive.search import FINE_BITS, Search
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import EPS, EXACT_INTEGERS, rank, ulp, unrank
+from distkit.numerics.panels import LEAF, Integrand, Panels, refine
+
+#: A step costs about 80 panels, so this serves a histogram of 1,500 bins with no hints, in 30 MB.
+MAX_PANELS = 2**17
+#: A leaf holds 256 terms, so a lattice gets fewer: room for three million.
+MAX_LATTICE_PANELS = 12_000
+#: A lattice of up to this many points is summed term by term, and so is this far around each anchor.
+_SHORT_LATTICE, _NEAR_ANCHOR = 2**20, 2**12
+_MAX_POLES = 1000
+
+
+@attrs.frozen
+class Effort:
+    """How to look. Mass below exp(-depth) of the largest is ignored; `bits=None` skips the fine scan."""
+
+    depth: float
+    bits: int | None = FINE_BITS
+    everywhere: bool = False
+
+
+@attrs.frozen
+class Cover:
+    """Panels and caps that do not overlap, over a terrain whose hints include every pole found."""
+
+    panels: Panels
+    caps: list[Cap]
+    terrain: Terrain
+
+    @classmethod
+    def build(
+        cls,
+        integrand: Integrand,
+        terrain: Terrain,
+        effort: Effort,
+        urgency: Callable[[Panels, list[Cap]], Array],
+    ) -> "Cover":
+        cover = cls._attempt(integrand, terrain, effort, urgency)
+        poles = _poles(integrand, cover.panels, terrain)
+        if not poles.size:
+            return cover
+        return cls._attempt(
+            integrand, attrs.evolve(terrain, hints=np.append(terrain.hints, poles)), effort, urgency
+        )
+
+    @classmethod
+    def _attempt(
+        cls,
+        integrand: Integrand,
+        terrain: Terrain,
+        effort: Effort,
+        urgency: Callable[[Panels, list[Cap]], Array],
+    ) -> "Cover":
+        rays = terrain.rays(integrand)
+        search = Search(integrand, rays, effort.depth)
+        if effort.bits is not None:
+            search.run(effort.bits, effort.everywhere)
+        negligible = search.top - effort.depth
+        caps = [
+            cap
+            for ray in rays
+            for find in (inner_cap, outer_cap)
+            if (cap := find(ray, integrand, negligible))
+        ]
+        low, high = max(terrain.low, terrain.known[0]), min(terrain.high, terrain.known[1])
+        marks = [np.array([low, high, *(cap.edge for cap in caps)]), terrain.breaks, *search.breaks]
+        marks += [_edges(ray, negligible, integrand.lattice) for ray in rays]
+        if integrand.lattice:
+            marks.append(np.arange(low, high, LEAF) if high - low < _SHORT_LATTICE else np.empty(0))
+            high += abs(high) < EXACT_INTEGERS
+            marks = [np.floor(np.concatenate([*marks, [high]]))]
+        edges = np.unique(np.concatenate(marks).clip(low, high))
+        left, right = edges[:-1], edges[1:]
+        free = np.ones(left.size, np.bool_)
+        for cap in caps:
+            free &= (right <= cap.interval[0]) | (left >= cap.interval[1])
+        budget = MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS
+        if any(cap.log_mass == math.inf for cap in caps):
+            budget = 0
+        owner = np.zeros(np.count_nonzero(free), np.intp)
+        return cls(
+            refine(integrand, left[free], right[free], owner, lambda p: urgency(p, caps), budget),
+            caps,
+            terrain,
+        )
+
+
+def _edges(ray: Ray, log_negligible: float, lattice: bool) -> Array:
+    """The ray's own points, from where the function starts to change to where it stops mattering."""
+    matters = np.flatnonzero(ray.weights > log_negligible)
+    distance = ray.distance[:0]
+    if matters.size:
+        changed = ~(np.abs(ray.logs - ray.logs[0]) <= 1e-13 + 4 * EPS * abs(ray.logs[0]))
+        start = max(int(matters[0]), int(changed.argmax()) if changed.any() else ray.logs.size)
+        distance = ray.distance[max(start - 2, 0) : matters[-1] + 3]
+    if lattice:
+        distance = np.append(distance[distance > _NEAR_ANCHOR], np.arange(0, _NEAR_ANCHOR + 1, LEAF))
+    return np.append(ray.at(distance), [ray.anchor, ray.end])
+
+
+def _poles(integrand: Integrand, panels: Panels, terrain: Terrain) -> Array:
+    """Unhinted points where refining ran down to single doubles, and the function still towers over its surroundings."""
+    unit, shift = panels.log_unit, panels.shift
+    tiny = panels.high - panels.low <= 1024 * ulp(panels.low)
+    padded = np.concatenate([[-np.inf], shift, [-np.inf]])
+    highest = (shift >= padded[:-2]) & (shift >= padded[2:])
+    index = np.flatnonzero(tiny & highest & (unit > unit.max() + math.log(1e-14)))[: 3 * _MAX_POLES]
+    if integrand.lattice or not index.size:
+        return np.empty(0)
+    centre = rank(panels.low[index])[:, None]
+    around = integrand.log(unrank(centre + np.array([-(2**20), 2**20]))).max(axis=1)
+    centre = centre[shift[index] > around + 0.05]
+    x = unrank(centre + np.arange(-1024, 2049))
+    poles = np.unique(x[np.arange(len(x)), integrand.log(x).argmax(axis=1)])
+    known = np.concatenate([terrain.hints, [terrain.low, terrain.high]])
+    return np.array([pole for pole in poles if np.abs(known - pole).min() > 4 * math.ulp(pole)])

@@ -1,0 +1,102 @@
+"""Both tails of an integrated density, each accumulated from its own end."""
+
+import numpy as np
+
+from distkit.derive.mass import LOG_UNIT, Mass
+from distkit.inverters.bisection import bisect
+from distkit.numerics import polynomials
+from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, patch
+from distkit.numerics.panels import LEAF
+
+
+class Cumulative:
+    """The line as cells, with the mass `below` and `above` each edge.
+
+    A cell is a panel, a cap, or one point of a lattice. `density` is the plain function if the user gave one,
+    which keeps sums such as 3/6 exact.
+    """
+
+    def __init__(self, mass: Mass, density: Function | None) -> None:
+        panels, self.caps, self.lattice = mass.cover.panels, mass.cover.caps, mass.integrand.lattice
+        width = panels.high - panels.low
+        leaf = self.lattice & (width <= LEAF) & (panels.log_unit > mass.log_total - 750)
+        smooth = np.flatnonzero(~leaf)
+        counts = width[leaf].astype(np.int64)
+        points = np.repeat(panels.low[leaf] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+        scale = mass.log_total - LOG_UNIT
+        unit = np.exp(panels.log_unit[smooth] - scale)
+        if density is not None and abs(mass.log_total) < 100:
+            # A power of two, so that scaling the user's own values rounds nothing.
+            factor = 2.0 ** round(-scale / np.log(2))
+            at_points, rescale = apply(blockwise(density), points) * factor, factor / np.exp(-scale)
+        else:
+            at_points, rescale = np.exp(mass.integrand.log(points) - scale), 1.0
+        in_caps = np.exp(np.array([cap.log_mass for cap in self.caps]) - scale)
+        masses = np.concatenate([panels.mean[smooth].clip(0) * unit * rescale, in_caps * rescale, at_points])
+        starts = np.concatenate([panels.low[smooth], [cap.interval[0] for cap in self.caps], points])
+        order = np.argsort(starts, kind="stable")
+        self.edges = np.append(starts[order], max([panels.high[-1], *(cap.interval[1] for cap in self.caps)]))
+        #: Which panel a cell is; past the panels come the caps, then the points.
+        self.kind = order.astype(np.int32)
+
+        # Extended precision, where the platform has it, keeps a million terms from adding up their rounding.
+        below = np.cumsum(np.append(0.0, masses[order]), dtype=np.longdouble)
+        above = np.cumsum(np.append(masses[order], 0.0)[::-1], dtype=np.longdouble)[::-1]
+        total = below[-1]
+        self.below, self.above = (below / total).astype(np.float64), (above / above[0]).astype(np.float64)
+        self.unit, self.in_caps = (part * float(rescale / total) for part in (unit, in_caps))
+
+        # A panel's polynomial runs from the edge that faces its nearer tail.
+        cell = np.flatnonzero(order < smooth.size)
+        self.from_below: Mask = self.below[cell] <= self.above[cell + 1]
+        coefficients = panels.coefficients[:, smooth]
+        coefficients[1::2] *= np.where(self.from_below, 1.0, -1.0)
+        self.means = polynomials.transform(polynomials.running_mean(), coefficients)
+
+    def tail(self, x: Array, upper: bool) -> Array:
+        """P(X > x) or P(X <= x), for finite x in the support."""
+        if self.lattice:
+            x = x + 1
+        cell = (self.edges.searchsorted(x, side="right") - 1).clip(0, self.edges.size - 1)
+        out: Array = (self.above if upper else self.below)[cell]
+        within = (x > self.edges[cell]) & (cell < self.kind.size)
+        if not within.any():
+            return out
+        kind = self.kind.take(cell, mode="clip")
+        in_panel = within & (kind < self.unit.size)
+        if in_panel.all():
+            return self._in_panel(x, cell, upper)
+        patch(out, in_panel, lambda x, cell: self._in_panel(x, cell, upper), x, cell)
+        for index, cap in enumerate(self.caps, self.unit.size):
+            if (chosen := np.flatnonzero(within & (kind == index))).size:
+                at = cell[chosen[0]]
+                start = self.above[at + 1] if upper else self.below[at]
+                out[chosen] = np.minimum(
+                    start + self.in_caps[index - self.unit.size] * cap.share(x[chosen], below=not upper), 1.0
+                )
+        return out
+
+    def _in_panel(self, x: Array, cell: "np.typing.NDArray[np.intp]", upper: bool) -> Array:
+        column = self.kind[cell].astype(np.intp)
+        low, high, from_below = self.edges[cell], self.edges[cell + 1], self.from_below[column]
+        s = np.where(from_below, x - low, high - x) / (high - low)
+        part = s * polynomials.evaluate(self.means, s, column) * self.unit[column]
+        tail = self.above if upper else self.below
+        left, right = tail[cell], tail[cell + 1]
+        out = np.where(from_below, left, right) + np.where(from_below == upper, -part, part)
+        return out.clip(right, left) if upper else out.clip(left, right)
+
+    def lattice_quantile(self, p: Array, upper: bool) -> Array:
+        """The smallest whole x with cdf(x) >= p, or sf(x) <= p: a search for the cell, and bisection in a long one."""
+        if upper:
+            edge = self.edges.size - self.above[::-1].searchsorted(p, side="right")
+        else:
+            edge = self.below.searchsorted(p)
+        low, high = self.edges[edge - 1] - 1, self.edges[edge] - 1
+        sign = -1.0 if upper else 1.0
+
+        def search(p: Array, low: Array, high: Array) -> Array:
+            return bisect(lambda x: sign * self.tail(x, upper), sign * p, low, high, lattice=True)
+
+        return patch(high, high - low > 1, search, p, low, high)

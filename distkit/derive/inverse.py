@@ -1,0 +1,55 @@
+"""A tail from its quantile function."""
+
+import numpy as np
+from scipy import special
+
+from distkit.errors import ParameterError
+from distkit.inverters.bisection import settle
+from distkit.numerics.arrays import Array, Function
+from distkit.numerics.doubles import previous
+
+_LEAST, _GREATEST = 5e-324, 1 - 2.0**-53
+#: Rungs of p, evenly spaced in asinh(logit p): 0.004 apart at the median, and a factor 3e4 at 1e-300.
+_RUNGS = np.unique(np.append(special.expit(np.sinh(np.linspace(-7.25, 4.28, 768))), [_LEAST, _GREATEST]))
+#: The secant from two rungs is within a few ulps after this many steps, where the function is smooth.
+_SECANT_STEPS = 5
+
+
+class Inverse:
+    """P(X <= x) from `ppf`, or P(X > x) from `isf` if `upper`: the measure of the p whose quantile is that side of x."""
+
+    def __init__(self, quantile: Function, upper: bool, label: str) -> None:
+        self.sign = -1.0 if upper else 1.0
+        self.rising: Function = lambda p: self.sign * quantile(p)
+        values = self.rising(_RUNGS)
+        self.rungs = np.maximum.accumulate(values)
+        quartiles = self.rungs[_RUNGS.searchsorted([0.25, 0.75])]
+        fall = np.flatnonzero(self.rungs - values > 1e-9 * (np.abs(values) + np.ptp(quartiles)))
+        if fall.size:
+            raise ParameterError(
+                f"{label} must not {'increase' if upper else 'decrease'}, but it does at {_RUNGS[fall[0]]}; "
+                "check the formula"
+            )
+
+    def __call__(self, x: Array) -> Array:
+        # The first p whose quantile is past x; for the upper tail, reaching x is enough.
+        target = -x if self.sign < 0 else np.nextafter(x, np.inf)
+        above = self.rungs.searchsorted(target)
+        inside = np.flatnonzero((above > 0) & (above < _RUNGS.size))
+        out = np.where(above == 0, 0.0, 1.0)
+        if inside.size:
+            target, above = target[inside], above[inside]
+            guess = self._secant(target, above)
+            first = settle(self.rising, target, guess, _LEAST, _GREATEST, lattice=False)
+            out[inside] = first if self.sign < 0 else previous(first)
+        return out
+
+    def _secant(self, target: Array, above: "np.typing.NDArray[np.intp]") -> Array:
+        low, high = _RUNGS[above - 1], _RUNGS[above]
+        p, last_p, miss, last_miss = high, low, self.rungs[above] - target, self.rungs[above - 1] - target
+        for _ in range(_SECANT_STEPS):
+            trial = p * np.exp(np.log(last_p / p) * miss / (miss - last_miss))
+            last_p, last_miss = p, miss
+            p = np.where(np.isfinite(trial), trial, p).clip(low, high)
+            miss = self.rising(p) - target
+        return p

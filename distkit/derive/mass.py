@@ -1,0 +1,171 @@
+"""Integrating a density, or summing a mass function, once: the total, and how far each tail can be trusted."""
+
+import math
+
+import attrs
+import numpy as np
+from scipy import special
+
+from distkit.derive.caps import ABOVE_FLOOR, Cap
+from distkit.derive.cover import Cover, Effort
+from distkit.derive.rays import Terrain
+from distkit.errors import NumericalError, ParameterError
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import HUGE
+from distkit.numerics.panels import Integrand, Panels
+
+#: What distkit promises of an integrated density, and of one with a pole away from zero.
+RTOL, POLE_RTOL = 1e-10, 1e-7
+#: exp(-750) is below the smallest double, so nothing that a tail could show is ignored.
+_DEPTH = 750.0
+#: Where a normalised density falls short of 1, the search goes on: everywhere, then nearby down to 1e-6.
+_EFFORTS = (Effort(_DEPTH), Effort(_DEPTH, everywhere=True), *(Effort(_DEPTH, bits) for bits in (14, 17, 20)))
+#: Masses are held in units of exp(-600) of the largest, so that the farthest tails keep their digits.
+LOG_UNIT = 600.0
+
+
+@attrs.frozen
+class Mass:
+    """A density's cover, and the log of its total."""
+
+    cover: Cover
+    log_total: float
+    integrand: Integrand
+
+    @classmethod
+    def find(cls, integrand: Integrand, terrain: Terrain, *, normalized: bool, label: str) -> "Mass":
+        verb = "sum" if integrand.lattice else "integrate"
+        for effort in _EFFORTS if normalized else _EFFORTS[:1]:
+            cover = Cover.build(integrand, terrain, effort, _urgency)
+            panels = cover.panels
+            logs = np.append(
+                panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps]
+            )
+            mass = cls(cover, float(special.logsumexp(logs)), integrand)
+            slack = mass._require_convergence(label)
+            if not normalized or abs(mass.log_total) <= 10 * slack:
+                return mass
+            if mass.log_total > 0:
+                break
+        total = f"{np.exp(mass.log_total):.12g}"
+        missed = (
+            "if it has a narrow peak, name its place in `points`; otherwise " if mass.log_total < 0 else ""
+        )
+        raise ParameterError(
+            f"{label} must {verb} to 1, but its total is {total}: {missed}check the formula and `support`, or set "
+            "`normalized = False`"
+        )
+
+    def _require_convergence(self, label: str) -> float:
+        """Raise unless the total is finite, positive and accurate; return its tolerance."""
+        panels, caps = self.cover.panels, self.cover.caps
+        if self.log_total == -math.inf:
+            raise ParameterError(
+                f"{label} is 0 wherever it was tried, so its total is 0; name the place of its peak in `points`, "
+                "or set `support`"
+            )
+        for cap in caps:
+            if cap.log_mass == math.inf:
+                place = cap.ray.direction * math.inf if cap.outward else cap.ray.anchor
+                raise ParameterError(
+                    f"{label} has no finite integral: it diverges toward x = {place}; check the formula and `support`"
+                )
+        # Only overflow makes a plain formula's values end this close to the largest double.
+        if self.integrand.log_floor > -math.inf and panels.shift.max() > math.log(HUGE) - 1e-3:
+            place = panels.low[panels.shift.argmax()]
+            raise NumericalError(
+                f"{label} overflows near x = {place}; give its log, with `_logpdf` or `from_logpdf`"
+            )
+        away = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
+        slack = POLE_RTOL if away else RTOL
+        places, errors = self._errors()
+        if errors.sum() > slack:
+            raise NumericalError(
+                f"the integral of {label} did not converge near x = {places[errors.argmax()]} (relative error "
+                f"{errors.sum():.1g}); list its jumps and poles in `points`, or give `_cdf` and `_sf`"
+            )
+        return slack
+
+    def _errors(self) -> tuple[Array, Array]:
+        """Where the panels and caps lie, and the error that each leaves as a share of the total."""
+        panels, caps = self.cover.panels, self.cover.caps
+        failing = (panels.error > panels.rounding) & (_urgency(panels, caps) > 0)
+        logs = np.where(failing, panels.log_unit + np.log(panels.error), -np.inf)
+        logs = np.append(logs, [cap.log_error for cap in caps])
+        return np.append(panels.low, [cap.edge for cap in caps]), np.exp(logs - self.log_total)
+
+    def least_reliable_tail(self, upper: bool) -> float:
+        """The tail mass below which the panels and caps that did not converge spoil the relative accuracy."""
+        panels, caps = self.cover.panels, self.cover.caps
+        places, errors = self._errors()
+        for index, cap in enumerate(caps, panels.low.size):
+            if not cap.outward and cap.ray.anchor != 0:  # rounding of x itself costs more there
+                errors[index] = 0
+        logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in caps])
+        order = np.argsort(-places if upper else places, kind="stable")
+        tail, error = np.cumsum(np.exp(logs - self.log_total)[order]), np.cumsum(errors[order])
+        spoiled = np.flatnonzero((error > RTOL * tail) & (tail < 0.5))
+        return float(min(error[spoiled[-1]] / RTOL, 0.5)) if spoiled.size else 0.0
+
+    def underflow(self, upper: bool) -> tuple[float, float] | None:
+        """Where a plain formula fades out through underflow, and the tail mass that this leaves in doubt."""
+        panels, threshold = self.cover.panels, self.integrand.log_floor + ABOVE_FLOOR
+        sound, alive = np.flatnonzero(panels.shift > threshold), np.flatnonzero(panels.shift > -np.inf)
+        if not sound.size:
+            return float(panels.high[alive[0]] if upper else panels.low[alive[-1]]), 0.5
+        last, end = (sound[-1], alive[-1]) if upper else (sound[0], alive[0])
+        if last == end:
+            return None
+        inner, outer = (panels.high[last], panels.high[end]) if upper else (panels.low[last], panels.low[end])
+        doubt = np.exp(self.integrand.log_floor + math.log(abs(outer - inner)) - self.log_total)
+        return float(inner), float(doubt / RTOL)
+
+    @property
+    def terrain(self) -> Terrain:
+        """What was learned, for integrals of other functions against this density."""
+        terrain, panels = self.cover.terrain, self.cover.panels
+        known = list(terrain.known)
+        for upper, end in enumerate((terrain.low, terrain.high)):
+            if math.isinf(end) and (fade := self.underflow(bool(upper))):
+                known[upper] = fade[0]
+        for cap in self.cover.caps:
+            if cap.outward:
+                known[cap.ray.direction > 0] = cap.edge
+        # Far below the bulk, the rays of the new integral give edges enough, except around a peak or a step.
+        keep = (panels.log_unit > self.log_total - 50) | (panels.high - panels.low < np.abs(panels.low) / 16)
+        return attrs.evolve(
+            terrain, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1])
+        )
+
+
+def _urgency(panels: Panels, caps: list[Cap]) -> Array:
+    """Positive for a panel whose error would show in the nearer tail; the larger, the more mass is at stake."""
+    log_unit = panels.log_unit
+    top = log_unit.max() - LOG_UNIT
+    unit = np.exp(log_unit - top)
+    mass = panels.mean.clip(0) * unit
+    before, after = np.zeros_like(mass), np.zeros_like(mass)
+    before[1:], after[:-1] = np.cumsum(mass[:-1]), np.cumsum(mass[:0:-1])[::-1]
+    for cap in caps:
+        split = panels.low.searchsorted(cap.interval[0])
+        before[split:] += np.exp(cap.log_mass - top)
+        after[:split] += np.exp(cap.log_mass - top)
+    error = panels.error * unit
+    # Integration shrinks a smooth panel's error a hundredfold, but not that of a jump, of which there can be many.
+    passes = (panels.error <= 2e-11 * panels.least) | (error <= 1e-13 * np.minimum(before, after))
+    passes |= log_unit < top + LOG_UNIT - _DEPTH
+    if (panels.stubborn & ~passes).any():
+        passes |= _is_noise(panels, before / (before + mass + after))
+    return np.where(passes, 0.0, error)
+
+
+def _is_noise(panels: Panels, cdf: Array) -> "np.typing.NDArray[np.bool_]":
+    """Whether an error that cutting does not reduce is the formula's own: float32, or cancellation as in 1 - tanh².
+
+    An oscillation looks the same until it is resolved, so the panel must already be narrow.
+    """
+    first, middle, third = cdf.searchsorted([0.25, 0.5, 0.75]).clip(1, cdf.size) - 1
+    spread = panels.high[third] - panels.low[first]
+    narrow = panels.high - panels.low <= np.maximum(spread, np.abs(panels.low - panels.low[middle]) / 8) / 64
+    cancels = panels.shift + np.log(panels.error) <= panels.shift[first : third + 1].max() + math.log(2e-15)
+    return panels.stubborn & narrow & (cancels | (panels.error <= 1e-6 * panels.least))  # type: ignore[no-any-return]

@@ -1,0 +1,64 @@
+"""The highest point of a density."""
+
+import numpy as np
+
+from distkit.inverters.bisection import bisect
+from distkit.numerics.arrays import Array, Function, apply, blockwise
+from distkit.numerics.doubles import EPS, previous
+
+#: The grid can miss a peak's height by a few percent, so this many of its best are climbed.
+_CANDIDATES = 256
+#: Each round narrows a peak's interval eightfold, so twenty reach rounding.
+_ROUNDS, _POINTS = 20, np.linspace(0, 1, 17)
+
+
+def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float) -> float:
+    """The smallest x where the density is highest. `grid` is sorted and samples every peak.
+
+    `noise` is the error of the log density, beyond rounding.
+    """
+    logs = apply(blockwise(log_density), grid)
+    if logs.max() == np.inf:
+        return float(grid[logs.argmax()])
+    noise += 8 * EPS * (1 + abs(logs.max()))
+    padded = np.concatenate([[-np.inf], logs, [-np.inf]])
+    peaks = np.flatnonzero((logs >= padded[:-2]) & (logs >= padded[2:]) & (logs > logs.max() - 0.5))
+    ties = peaks[logs[peaks] >= logs.max() - noise][:1]
+    peaks = np.union1d(ties, peaks[np.argsort(-logs[peaks], kind="stable")[:_CANDIDATES]])
+    x, height = grid[peaks], logs[peaks]
+    low, high = grid.take(peaks - 1, mode="clip"), grid.take(peaks + 1, mode="clip")
+    rows = np.arange(peaks.size)
+    for _ in range(_ROUNDS):
+        points = (low[:, None] + (high - low)[:, None] * _POINTS).clip(grid[0], grid[-1])
+        points = np.rint(points) if lattice else points
+        values = apply(blockwise(log_density), points)
+        best = values.argmax(axis=1)
+        higher = values[rows, best] > height + noise / 2
+        x, height = np.where(higher, points[rows, best], x), np.where(higher, values[rows, best], height)
+        reach = (high - low) / 16 + lattice
+        low, high = np.maximum(x - reach, low), np.minimum(x + reach, high)
+    winner = int(np.argmax(height >= height.max() - 8 * noise))
+    if height[winner] == np.inf:
+        return float(x[winner])
+    return _centre(log_density, grid, logs, float(x[winner]), float(height[winner]), lattice, noise)
+
+
+def _centre(
+    log_density: Function, grid: Array, logs: Array, x: float, height: float, lattice: bool, noise: float
+) -> float:
+    """Heights alone place a smooth top only to √noise. The middle of a chord just under it is far closer."""
+    drop = noise ** (2 / 3)  # balances the chord's skew against the noise in its ends
+    levels = height - np.array([noise if lattice else drop, noise if lattice else max(drop / 100, 8 * noise)])
+    under = grid[logs < levels[0]]
+    before = under[under < x].max(initial=float(previous(grid[0], lattice)))
+    after = under[under > x].min(initial=grid[-1])
+    left = bisect(log_density, levels, np.full(2, before), np.full(2, x), lattice=lattice)
+    if lattice:
+        return float(left[0])
+    right = bisect(lambda x: -log_density(x), -levels, np.full(2, x), np.full(2, after), lattice=False)
+    wide, narrow = right - left
+    if narrow > 0.9 * wide:  # a plateau
+        return float(left[1])
+    if narrow < 0.02 * wide:  # a corner, which heights place well
+        return x
+    return float(left[0] / 2 + right[0] / 2)

@@ -1,0 +1,81 @@
+"""The support as rays that leave its anchors: zero, the ends and the hints.
+
+Doubles and formulas both have their detail near such points, so every search steps geometrically away from them.
+"""
+
+import itertools
+import math
+
+import attrs
+import numpy as np
+
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import HUGE, TINY
+from distkit.numerics.panels import Integrand
+
+#: Two distances a binade. On the first half of one, a power law is a polynomial to 1e-13.
+_DISTANCES = np.outer(2.0 ** np.arange(-1022, 1024), [1, 1.5]).reshape(-1)
+
+
+@attrs.frozen
+class Ray:
+    """A coarse scan from `anchor` to `end`, which is halfway to the next anchor, or where the function is last known.
+
+    `is_open` says that the integral goes on beyond `end`.
+    """
+
+    anchor: float
+    end: float
+    is_open: bool
+    distance: Array
+    logs: Array
+
+    @classmethod
+    def scan(cls, integrand: Integrand, anchor: float, end: float, is_open: bool) -> "Ray":
+        reach = min(abs(end - anchor), HUGE)
+        nearest = max(math.ulp(anchor), 1.0 if integrand.lattice else TINY)
+        distance = _DISTANCES[_DISTANCES.searchsorted(nearest) : _DISTANCES.searchsorted(reach)]
+        if integrand.lattice:
+            distance = np.unique(np.floor(distance))
+        distance = np.append(distance, reach)
+        x = (anchor + math.copysign(1, end - anchor) * distance).clip(min(anchor, end), max(anchor, end))
+        return cls(anchor, end, is_open, distance, integrand.log(x))
+
+    @property
+    def direction(self) -> float:
+        return math.copysign(1, self.end - self.anchor)
+
+    @property
+    def weights(self) -> Array:
+        """The log of the mass within a factor e of each distance."""
+        return np.where(self.logs < np.inf, self.logs + np.log(self.distance), -np.inf)
+
+    def at(self, distance: Array) -> Array:
+        return (self.anchor + self.direction * distance).clip(
+            min(self.anchor, self.end), max(self.anchor, self.end)
+        )
+
+
+@attrs.frozen
+class Terrain:
+    """Where to integrate, and what is known about the way."""
+
+    low: float
+    high: float
+    #: Points to look at closely, and points that merely make good panel edges.
+    hints: Array = attrs.field(factory=lambda: np.empty(0))
+    breaks: Array = attrs.field(factory=lambda: np.empty(0))
+    #: Short of an infinite end, where the function's values stop being usable.
+    known: tuple[float, float] = (-HUGE, HUGE)
+
+    def rays(self, integrand: Integrand) -> list[Ray]:
+        low, high = max(self.low, self.known[0]), min(self.high, self.known[1])
+        points = np.concatenate(
+            [[0.0, self.low, self.high], np.rint(self.hints) if integrand.lattice else self.hints]
+        )
+        anchors = np.unique(points[(points >= low) & (points <= high)]).tolist() or [low]
+        courses = [(anchors[0], low, self.low < low), (anchors[-1], high, self.high > high)]
+        for left, right in itertools.pairwise(anchors):
+            middle = math.floor(left / 2 + right / 2) if integrand.lattice else left / 2 + right / 2
+            courses += [(left, middle, False), (right, middle, False)]
+        return [Ray.scan(integrand, a, float(end), is_open) for a, end, is_open in courses if a != end]

@@ -1,0 +1,83 @@
+"""The derivative of a monotone function, with a step chosen for each point."""
+
+from fractions import Fraction
+from functools import cache
+from math import comb
+
+import numpy as np
+
+from distkit.numerics.arrays import Array, Function
+from distkit.numerics.doubles import EPS, ulp
+
+#: Points on each side of x. The central formula uses four a side, the one-sided ones all six.
+_REACH = 6
+#: The two highest orders must agree to this. The higher is then far better than the 1e-7 promised.
+_RTOL = 1e-9
+_SHRINK = 8.0
+#: From the spread to an ulp takes 18 steps; a point near zero restarts once from its own size.
+_MAX_ROUNDS = 40
+
+
+@cache
+def _stencils() -> tuple[Array, Array]:
+    """Weights of the central, right and left formulas, and of their differences from the next lower order."""
+
+    def central(n: int) -> list[Fraction]:
+        half = [Fraction((-1) ** (k + 1) * comb(2 * n, n - k), k * comb(2 * n, n)) for k in range(1, n + 1)]
+        half += [Fraction(0)] * (_REACH - n)
+        return [-w for w in half[::-1]] + [Fraction(0), *half]
+
+    def right(n: int) -> list[Fraction]:
+        side = [Fraction((-1) ** (k + 1) * comb(n, k), k) for k in range(1, _REACH + 1)]
+        return [Fraction(0)] * _REACH + [-sum(side, Fraction(0)), *side]
+
+    high = np.array([central(4), right(6), [-w for w in right(6)[::-1]]], dtype=np.float64)
+    low = np.array([central(3), right(5), [-w for w in right(5)[::-1]]], dtype=np.float64)
+    return high, high - low
+
+
+def slope(function: Function, x: Array, spread: float, low: float, high: float, noise: float) -> Array:
+    """|function'(x)| on [low, high], whose values carry an absolute error `noise` besides rounding.
+
+    The step shrinks until two orders of a finite difference agree. A one-sided formula serves beside a kink or an
+    end; where none ever agrees the slope is infinite.
+    """
+    weights, gaps = _stencils()
+    out, best = np.full(x.size, np.inf), np.full(x.size, np.inf)
+    index = np.arange(x.size)
+    step = np.minimum(np.maximum(spread, np.abs(x) / 1024), high / 2 - low / 2) / 16
+    for attempt in range(_MAX_ROUNDS):
+        at = x[index]
+        step = np.maximum(2.0 ** np.floor(np.log2(step)), ulp(at))  # a power of two keeps the points exact
+        points = at + step * np.arange(-_REACH, _REACH + 1.0)[:, None]
+        values = function(points.clip(low, high).reshape(-1)).reshape(points.shape)
+        unusable = (points < low) | (points > high) | ~np.isfinite(values)
+        changes = np.where(unusable, 0.0, values - values[_REACH])
+        blocked = np.einsum("ij,jk->ik", np.abs(weights), unusable.astype(np.float64)) > 0
+        rise = np.abs(np.einsum("ij,jk->ik", weights, changes))
+        error = np.where(blocked, np.inf, np.abs(np.einsum("ij,jk->ik", gaps, changes)))
+        rounding = np.array([[1], [32], [32]]) * (
+            2 * EPS * np.abs(values[_REACH]) + noise + rise * ulp(at) / step
+        )
+
+        # A formula that loses digits, such as 1 + erf(x), goes flat at a small step without ever agreeing.
+        flat = (rise == 0) & (error == 0)
+        lossy = np.where((error <= 64 * EPS) & (rise > 0), error / rise, np.inf)
+        columns, pick = np.arange(index.size), lossy.argmin(axis=0)
+        better = (lossy[pick, columns] < np.minimum(best[index], 1e-2)) & ~flat[0]
+        best[index[better]], out[index[better]] = (
+            lossy[pick, columns][better],
+            (rise[pick, columns] / step)[better],
+        )
+
+        agrees = (error <= _RTOL * rise + rounding) & ~(flat & (best[index] < np.inf))
+        pick = np.where(agrees, np.where(flat, 1, 2), 0).argmax(axis=0)
+        done = agrees.any(axis=0)
+        out[index[done]] = (rise[pick, columns] / step)[done]
+        go_on = ~done & ~flat[0] & (step > ulp(at))
+        index, step, at = index[go_on], step[go_on] / _SHRINK, at[go_on]
+        if not index.size:
+            break
+        if attempt >= 4:
+            step = np.where(at == 0, step, np.minimum(step, np.abs(at) / 16))
+    return out

@@ -1,0 +1,1 @@
+"""The base classes, and which hook answers which question."""

@@ -1,0 +1,363 @@
+"""The public base classes."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeAlias, overload
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.distribution import hooks, state
+from distkit.distribution.draws import stream
+from distkit.distribution.setup import Setup
+from distkit.errors import ParameterError
+from distkit.inverters.base import Inverter
+from distkit.numerics.arrays import Array, IntArray, apply, real_array, spans
+from distkit.parameters import probability
+from distkit.sampling.source import Source
+from distkit.sampling.streams import Seed, Size, as_shape
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    DrawT = TypeVar("DrawT", covariant=True, default=Any)
+    DrawsT = TypeVar("DrawsT", covariant=True, default=Any)
+else:
+    from typing import TypeVar
+
+    DrawT, DrawsT = TypeVar("DrawT", covariant=True), TypeVar("DrawsT", covariant=True)
+
+
+class _SizedArray(Protocol):
+    """An array or a pandas column. A NumPy scalar has no length."""
+
+    def __array__(self) -> Any: ...
+    def __len__(self) -> int: ...
+
+
+Scalar: TypeAlias = float | np.floating[Any] | np.integer[Any]
+Many: TypeAlias = _SizedArray | Sequence[Any]
+
+_quietly = np.errstate(all="ignore")
+
+
+@attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
+class Distribution(Generic[DrawT, DrawsT]):
+    """A probability law on the real line. Subclass `Continuous` or `Discrete`, and give one hook.
+
+    A hook has a public method's name with an underscore in front. `_pdf`, `_pmf`, `_cdf`, `_sf` and their log forms
+    take a float64 array of finite x in the support; `_ppf` and `_isf` take 0 < p < 1, and `_ilogcdf` and `_ilogsf` its
+    log. Any one of those defines the law. Optional: `_hazard(x)`, `_sample(count, rng)`, `_moment(order)`, and
+    `_mean()` and the other summaries.
+    """
+
+    inverter: Inverter | None = attrs.field(default=None, kw_only=True)
+
+    #: Whether the density integrates to 1. If not, distkit finds the constant.
+    normalized: ClassVar[bool] = True
+    _lattice: ClassVar[bool] = False
+    _distkit_hooks: ClassVar[dict[str, str]] = {}
+
+    if TYPE_CHECKING:  # plain attributes when run, so that `__init__` can assign them too
+
+        @property
+        def support(self) -> tuple[float, float]:
+            """(low, high): no mass lies outside."""
+
+        @property
+        def points(self) -> ArrayLike:
+            """Hints: where narrow peaks, kinks, jumps and poles lie."""
+
+        @property
+        def _table_draws(self) -> float | None:
+            """From how many draws a table beats `_sample`. By default, never."""
+
+        @property
+        def _table_quantiles(self) -> float | None:
+            """From how many values a table beats the exact quantile."""
+
+    else:
+        support, points = (-math.inf, math.inf), ()
+        _table_draws = _table_quantiles = None
+
+    @inverter.validator
+    def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
+        if inverter is not None and not isinstance(inverter, Inverter):
+            raise ParameterError(f"inverter must be an Inverter such as Newton(), got {inverter!r}")
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        hooks.yield_to_inverter(cls, Distribution)
+        cls._distkit_hooks = hooks.find_hooks(cls, Distribution)
+        if "__repr__" not in vars(cls):  # or attrs would write one that shows the unset inverter
+            cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        if cls._distkit_hooks.keys().isdisjoint(hooks.ENOUGH):
+            raise TypeError(hooks.missing_hooks(cls.__name__, cls._lattice, cls._distkit_hooks))
+        return super().__new__(cls)
+
+    def __repr__(self) -> str:
+        return state.describe(self)
+
+    def __getstate__(self) -> object:
+        return state.without_setup(self)
+
+    def with_inverter(self, inverter: Inverter | None) -> Self:
+        """A copy whose quantiles and draws all come from `inverter`."""
+        twin = copy.copy(self)
+        object.__setattr__(twin, "inverter", inverter)
+        attrs.validate(twin)
+        return twin
+
+    @overload
+    def pdf(self, x: Scalar) -> float: ...
+    @overload
+    def pdf(self, x: Many) -> Array: ...
+    def pdf(self, x: Any) -> Any:
+        """The density; on a `Discrete`, the mass."""
+        return self._evaluate("pdf", x)
+
+    @overload
+    def logpdf(self, x: Scalar) -> float: ...
+    @overload
+    def logpdf(self, x: Many) -> Array: ...
+    def logpdf(self, x: Any) -> Any:
+        """The log of `pdf`, finite where that underflows if there is a log hook."""
+        return self._evaluate("logpdf", x)
+
+    @overload
+    def pmf(self, x: Scalar) -> float: ...
+    @overload
+    def pmf(self, x: Many) -> Array: ...
+    def pmf(self, x: Any) -> Any:
+        """P(X = x)."""
+        return self._evaluate("pmf", x)
+
+    @overload
+    def logpmf(self, x: Scalar) -> float: ...
+    @overload
+    def logpmf(self, x: Many) -> Array: ...
+    def logpmf(self, x: Any) -> Any:
+        """The log of `pmf`."""
+        return self._evaluate("logpmf", x)
+
+    @overload
+    def cdf(self, x: Scalar) -> float: ...
+    @overload
+    def cdf(self, x: Many) -> Array: ...
+    def cdf(self, x: Any) -> Any:
+        """P(X <= x)."""
+        return self._evaluate("cdf", x)
+
+    @overload
+    def logcdf(self, x: Scalar) -> float: ...
+    @overload
+    def logcdf(self, x: Many) -> Array: ...
+    def logcdf(self, x: Any) -> Any:
+        """The log of `cdf`."""
+        return self._evaluate("logcdf", x)
+
+    @overload
+    def sf(self, x: Scalar) -> float: ...
+    @overload
+    def sf(self, x: Many) -> Array: ...
+    def sf(self, x: Any) -> Any:
+        """P(X > x), accurate in its own right."""
+        return self._evaluate("sf", x)
+
+    @overload
+    def logsf(self, x: Scalar) -> float: ...
+    @overload
+    def logsf(self, x: Many) -> Array: ...
+    def logsf(self, x: Any) -> Any:
+        """The log of `sf`."""
+        return self._evaluate("logsf", x)
+
+    @overload
+    def ppf(self, p: Scalar) -> float: ...
+    @overload
+    def ppf(self, p: Many) -> Array: ...
+    def ppf(self, p: Any) -> Any:
+        """The smallest x with cdf(x) >= p. At 0 and 1, the ends of the support."""
+        return self._evaluate("ppf", p)
+
+    @overload
+    def isf(self, q: Scalar) -> float: ...
+    @overload
+    def isf(self, q: Many) -> Array: ...
+    def isf(self, q: Any) -> Any:
+        """The smallest x with sf(x) <= q."""
+        return self._evaluate("isf", q)
+
+    @overload
+    def ilogcdf(self, log_p: Scalar) -> float: ...
+    @overload
+    def ilogcdf(self, log_p: Many) -> Array: ...
+    def ilogcdf(self, log_p: Any) -> Any:
+        """`ppf` of exp(log_p), which may underflow."""
+        return self._evaluate("ilogcdf", log_p)
+
+    @overload
+    def ilogsf(self, log_q: Scalar) -> float: ...
+    @overload
+    def ilogsf(self, log_q: Many) -> Array: ...
+    def ilogsf(self, log_q: Any) -> Any:
+        """`isf` of exp(log_q), which may underflow."""
+        return self._evaluate("ilogsf", log_q)
+
+    @overload
+    def hazard(self, x: Scalar) -> float: ...
+    @overload
+    def hazard(self, x: Many) -> Array: ...
+    def hazard(self, x: Any) -> Any:
+        """pdf / sf, far tail included."""
+        return self._evaluate("hazard", x)
+
+    @overload
+    def expected_shortfall(self, p: Scalar) -> float: ...
+    @overload
+    def expected_shortfall(self, p: Many) -> Array: ...
+    def expected_shortfall(self, p: Any) -> Any:
+        """The mean of `ppf` over (p, 1): the average of the worst 1 - p of outcomes."""
+        return self._evaluate("expected_shortfall", p)
+
+    @overload
+    def probability(self, low: Scalar, high: Scalar) -> float: ...
+    @overload
+    def probability(self, low: Many, high: Scalar | Many) -> Array: ...
+    @overload
+    def probability(self, low: Scalar, high: Many) -> Array: ...
+    @_quietly
+    def probability(self, low: Any, high: Any) -> Any:
+        """P(low < X <= high), without cancellation."""
+        try:
+            ends = np.broadcast_arrays(real_array(low, "low"), real_array(high, "high"))
+        except ParameterError:
+            raise
+        except ValueError as error:
+            raise ParameterError(f"low and high must broadcast together: {error}") from None
+        out, pointwise = np.empty(ends[0].shape), self._setup.pointwise
+        for span in spans(out.size):
+            out.flat[span] = pointwise.probability(*(end.flat[span].astype(np.float64) for end in ends))
+        return _like(out, low, high)
+
+    @overload
+    def interval(self, mass: Scalar) -> tuple[float, float]: ...
+    @overload
+    def interval(self, mass: Many) -> tuple[Array, Array]: ...
+    def interval(self, mass: Any) -> Any:
+        """The quantiles that leave (1 - mass) / 2 in each tail."""
+        masses = real_array(mass, "mass").astype(np.float64)
+        probability.check("mass", np.where(np.isnan(masses), 0.0, masses))
+        tail = (1 - masses) / 2
+        return _like(np.asarray(self._evaluate("ppf", tail)), mass), _like(
+            np.asarray(self._evaluate("isf", tail)), mass
+        )
+
+    def mean(self) -> float:
+        """The expected value. Like every moment, it is inf if it diverges and nan if it is undefined."""
+        return self._setup.moments.get("mean")
+
+    def var(self) -> float:
+        """The variance."""
+        return self._setup.moments.get("var")
+
+    def std(self) -> float:
+        """The standard deviation."""
+        return self._setup.moments.get("std")
+
+    def skewness(self) -> float:
+        """The third standardised moment."""
+        return self._setup.moments.get("skewness")
+
+    def kurtosis(self) -> float:
+        """The excess kurtosis, 0 for a normal."""
+        return self._setup.moments.get("kurtosis")
+
+    def median(self) -> float:
+        """`ppf(0.5)`."""
+        return self._setup.moments.get("median")
+
+    def mode(self) -> float:
+        """The smallest x where `pdf` is highest."""
+        return self._setup.moments.get("mode")
+
+    def entropy(self) -> float:
+        """The mean of `-logpdf`, in nats."""
+        return self._setup.moments.get("entropy")
+
+    @_quietly
+    def moment(self, order: float) -> float:
+        """The raw moment E X^order."""
+        return self._setup.moments.moment(order)
+
+    @_quietly
+    def expect(self, function: Callable[[Array], ArrayLike]) -> float:
+        """E function(X), for a function of arrays."""
+        return self._setup.moments.expect(function)
+
+    @overload
+    def sample(self, size: None = None, *, rng: Seed = None, source: Source | None = None) -> DrawT: ...
+    @overload
+    def sample(self, size: Size, *, rng: Seed = None, source: Source | None = None) -> DrawsT: ...
+    @_quietly
+    def sample(self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None) -> Any:
+        """One draw, or an array of shape `size`. `rng` is whatever `numpy.random.default_rng` takes.
+
+        With a `source`, the draws are `ppf(source.uniforms(size, rng=rng))`.
+        """
+        if source is not None:
+            self._check_inversion(source)
+        draws = self._setup.draws.sample(
+            (1,) if size is None else as_shape(size), np.random.default_rng(rng), source
+        )
+        return draws.item() if size is None else draws
+
+    def stream(self, rng: Seed = None) -> Iterator[DrawT]:
+        """Endless single draws, made in blocks: far faster than `sample()` in a loop."""
+        generator = np.random.default_rng(rng)
+        return stream(lambda count: Distribution.sample(self, count, rng=generator))
+
+    def _check_inversion(self, plug: object) -> None:
+        """Raise if something else that is plugged in would be ignored for `plug`."""
+
+    def _label(self, attribute: str) -> str:
+        """How an error names one of the hooks."""
+        return f"{type(self).__name__}.{attribute}"
+
+    @property
+    def _setup(self) -> Setup:
+        setup: Setup | None = self.__dict__.get(state.SETUP)
+        if setup is None or not setup.is_current(self):
+            setup = self.__dict__[state.SETUP] = Setup(self, Distribution)
+        return setup
+
+    @_quietly
+    def _evaluate(self, name: str, x: Any) -> Any:
+        fill = self._setup.fill(name)
+        if type(x) is float:
+            out = np.array([x])
+            fill(out, out)
+            return out.item()
+        return _like(apply(fill, real_array(x, f"the argument of {name}")), x)
+
+
+Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above
+
+
+def _like(out: Array, *arguments: object) -> Any:
+    """A Python float if the arguments were all scalars."""
+    return out if out.ndim or any(isinstance(argument, np.ndarray) for argument in arguments) else out.item()
+
+
+class Continuous(Distribution[float, Array]):
+    """A distribution with a density. Its draws are float64."""
+
+
+class Discrete(Distribution[int, IntArray]):
+    """A distribution on the integers. Its hooks get whole numbers as float64, and its draws are int64."""
+
+    _lattice = True

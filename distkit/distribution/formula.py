@@ -1,0 +1,123 @@
+"""A point hook as a function on all doubles, with its values checked."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from distkit.derive.mend import Mender
+from distkit.distribution.hooks import call_on_array
+from distkit.errors import ParameterError
+from distkit.inverters.ladder import ROUNDING
+from distkit.numerics.arrays import Array, Function, extent, patch, real_array
+
+#: Each function's value below and above the support.
+LIMITS = {
+    "pdf": (0.0, 0.0),
+    "logpdf": (-math.inf, -math.inf),
+    "cdf": (0.0, 1.0),
+    "logcdf": (-math.inf, 0.0),
+    "sf": (1.0, 0.0),
+    "logsf": (0.0, -math.inf),
+}
+#: Each hint costs about a millisecond of set-up.
+_MAX_POINTS = 10_000
+
+
+@attrs.frozen
+class Domain:
+    """The support, and whether only its whole numbers hold mass."""
+
+    low: float
+    high: float
+    lattice: bool
+
+    @classmethod
+    def of(cls, support: Any, lattice: bool) -> "Domain":
+        try:
+            low, high = map(float, support)
+        except (TypeError, ValueError):
+            raise ParameterError(f"support must be a pair of numbers (low, high), got {support!r}") from None
+        if lattice:
+            low, high = float(np.ceil(low)), float(np.floor(high))
+        if not (low <= high and low < math.inf and high > -math.inf):
+            raise ParameterError(
+                f"support must be (low, high) with room for mass between them, got {support!r}"
+            )
+        return cls(low, high, lattice)
+
+    def extend(self, name: str, inside: Function) -> Function:
+        """The function `name` on all doubles, from one that takes only finite x in the support."""
+        below, above = LIMITS[name]
+        low, high, lattice, is_density = self.low, self.high, self.lattice, below == above
+
+        def function(x: Array) -> Array:
+            if lattice:
+                whole = np.floor(x)
+                x = np.where((whole == x) | np.isnan(x), x, np.inf) if is_density else whole
+            least, greatest = extent(x)
+            if low <= least > -math.inf and greatest < high:
+                return inside(x)
+            out = np.where(x < high, below, np.where(x >= high, above, np.nan))
+            patch(out, (x >= low) & (x <= high) & np.isfinite(x), inside, x)
+            if not is_density and high < math.inf:
+                at_top = x == high
+                _require_limit(name, out[at_top], high)
+                out[at_top] = above
+            return out
+
+        return function
+
+
+def as_points(points: Any) -> Array:
+    array = real_array(sorted(points) if isinstance(points, set | frozenset) else points, "points")
+    if np.isnan(array).any() or array.size > _MAX_POINTS:
+        raise ParameterError(f"points must be at most {_MAX_POINTS} numbers, none of them NaN, got {array!r}")
+    return array[np.isfinite(array)].astype(np.float64)
+
+
+def _require_limit(name: str, values: Array, high: float) -> None:
+    plain, limit = np.exp(values) if name.startswith("log") else values, LIMITS[name.removeprefix("log")][1]
+    if plain.size and abs(plain[0] - limit) > ROUNDING:
+        raise ParameterError(
+            f"the {name.removeprefix('log')} must be {limit:g} at the top of the support, x = {high}, but it is "
+            f"{plain[0]}; check the formula and `support`"
+        )
+
+
+class Formula:
+    """A user's function for `name`, on finite x in the support. It returns valid values or raises."""
+
+    def __init__(self, name: str, hook: Callable[[Array], Any], label: str, domain: Domain) -> None:
+        self.label, self.hook = label, hook
+        limits, log = LIMITS[name], name.startswith("log")
+        self.is_density = limits[0] == limits[1]
+        self.least, self.greatest = min(limits), math.inf if self.is_density else max(limits)
+        self.mender = Mender(self.raw, domain.low, domain.high, limits, log=log, lattice=domain.lattice)
+
+    def raw(self, x: Array) -> Array:
+        return call_on_array(self.hook, self.label, x)
+
+    def __call__(self, x: Array) -> Array:
+        values = call_on_array(self.hook, self.label, x)
+        least, greatest = extent(values)
+        if least >= self.least and self.greatest >= greatest < math.inf:
+            return values
+        values = patch(values.copy(), ~(values < np.inf), self.mender, x, values)
+        if np.isnan(values).any():
+            raise ParameterError(
+                f"{self.label} is NaN at x = {x[np.isnan(values)][0]}, where mass lies; set `support`, or mend "
+                "the formula (a log form overflows less)"
+            )
+        slack = 1e-14 * max(self.mender.peak, 0) if self.is_density and self.least == 0 else ROUNDING
+        invalid = (values < self.least - slack) | (values > self.greatest + slack)
+        if invalid.any():
+            rule = "not be negative" if self.is_density else f"lie in [{self.least:g}, {self.greatest:g}]"
+            worst = np.flatnonzero(invalid)[np.argmin(np.abs(np.log(np.abs(x[invalid]))))]
+            raise ParameterError(
+                f"{self.label} must {rule}, but it is {values[worst]} at x = {x[worst]}; set `support` to where "
+                "the formula holds"
+            )
+        return values.clip(self.least, self.greatest)

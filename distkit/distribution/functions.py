@@ -1,0 +1,113 @@
+"""Distributions from one function, without a class."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import attrs
+from numpy.typing import ArrayLike
+
+from distkit.distribution.base import Continuous, Discrete, Distribution
+from distkit.distribution.formula import Domain, as_points
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array
+
+UserFunction: TypeAlias = Callable[[Array], ArrayLike]
+_LINE = (-math.inf, math.inf)
+
+
+def _as_support(support: tuple[float, float]) -> tuple[float, float]:
+    domain = Domain.of(support, lattice=False)
+    return domain.low, domain.high
+
+
+def _as_tuple(points: ArrayLike) -> tuple[float, ...]:
+    return tuple(as_points(points).tolist())
+
+
+@attrs.frozen(slots=False, repr=False)
+class _FromFunction(Distribution):
+    """The fields that the five kinds share. Each names its hook, and the call that builds it."""
+
+    function: UserFunction = attrs.field()
+    support: tuple[float, float] = attrs.field(converter=_as_support)
+    points: tuple[float, ...] = attrs.field(converter=_as_tuple)
+
+    normalized = False
+
+    @function.validator
+    def _check_function(self, _: "attrs.Attribute[Any]", function: object) -> None:
+        if not callable(function):
+            raise ParameterError(f"{self._maker} takes a function of an array, got {function!r}")
+
+    @property
+    def _maker(self) -> str:
+        return "from_" + next(iter(self._distkit_hooks))
+
+    def _call(self, x: Array, /) -> ArrayLike:
+        return self.function(x)
+
+    def _label(self, attribute: str) -> str:
+        return f"the function given to {self._maker}"
+
+    def __repr__(self) -> str:
+        name = getattr(self.function, "__name__", None) or repr(self.function)
+        support = "" if self.support == _LINE else f", support={self.support}"
+        points = f", points={self.points}" if self.points else ""
+        inverter = "" if self.inverter is None else f".with_inverter({self.inverter!r})"
+        return f"{self._maker}({name}{support}{points}){inverter}"
+
+
+class FromPdf(_FromFunction, Continuous):
+    _pdf = _FromFunction._call
+
+
+class FromLogpdf(_FromFunction, Continuous):
+    _logpdf = _FromFunction._call
+
+
+class FromCdf(_FromFunction, Continuous):
+    _cdf = _FromFunction._call
+
+
+class FromPpf(_FromFunction, Continuous):
+    _ppf = _FromFunction._call
+
+
+class FromPmf(_FromFunction, Discrete):
+    _pmf = _FromFunction._call
+
+
+def from_pdf(
+    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
+) -> Continuous:
+    """The distribution whose density is proportional to `function`. `points` are hints at narrow peaks and poles."""
+    return FromPdf(function, support, points)
+
+
+def from_logpdf(
+    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
+) -> Continuous:
+    """The distribution whose log density is `function` plus a constant, as a posterior's is."""
+    return FromLogpdf(function, support, points)
+
+
+def from_cdf(
+    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
+) -> Continuous:
+    """The distribution with this cdf."""
+    return FromCdf(function, support, points)
+
+
+def from_ppf(
+    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
+) -> Continuous:
+    """The distribution with this quantile function."""
+    return FromPpf(function, support, points)
+
+
+def from_pmf(
+    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
+) -> Discrete:
+    """The distribution on the integers whose mass is proportional to `function`."""
+    return FromPmf(function, support, points)

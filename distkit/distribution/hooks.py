@@ -1,0 +1,112 @@
+"""Which hooks a class has, and calling them safely."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array
+
+DENSITIES = ("pdf", "logpdf", "pmf", "logpmf")
+TAILS = ("cdf", "logcdf", "sf", "logsf")
+QUANTILES = ("ppf", "isf", "ilogcdf", "ilogsf")
+#: Any one of these defines a distribution.
+DEFINING = DENSITIES + TAILS + QUANTILES
+#: A class that only draws can be built too.
+ENOUGH = frozenset((*DEFINING, "sample"))
+SUMMARIES = ("mean", "var", "std", "skewness", "kurtosis", "median", "mode", "entropy", "moment")
+_ALL = (*DEFINING, *SUMMARIES, "hazard", "sample")
+
+
+def find_hooks(cls: type, base: type) -> dict[str, str]:
+    """For each question that the class answers itself, the attribute that does: `_name`, or an overridden `name`."""
+    found = {}
+    for name in _ALL:
+        public = getattr(cls, name)
+        if callable(getattr(cls, "_" + name, None)):
+            found[name] = "_" + name
+        elif callable(public) and public is not getattr(base, name) and not _calls_super(public):
+            found[name] = name
+    return found
+
+
+def _calls_super(method: Any) -> bool:
+    """Such an override decorates the base's answer, so it cannot be the source of it."""
+    code = getattr(inspect.unwrap(method), "__code__", None)
+    return code is not None and "super" in code.co_names
+
+
+def yield_to_inverter(cls: type, base: type) -> None:
+    """Make a plain class's own quantiles and draws give way to an inverter, as hooks do."""
+
+    def wrap(own: Callable[..., Any], inherited: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(own)
+        def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
+            return (own if self.inverter is None else inherited)(self, *arguments, **keywords)
+
+        method.own = own  # type: ignore[attr-defined]
+        return method
+
+    for name in (*QUANTILES, "sample"):
+        own = vars(cls).get(name)
+        if inspect.isfunction(own) and not hasattr(own, "own") and not _calls_super(own):
+            setattr(cls, name, wrap(own, getattr(base, name)))
+
+
+def bind(instance: object, attribute: str) -> Callable[..., Any]:
+    """The class's method, whatever the instance has stored under the same name."""
+    method = inspect.getattr_static(type(instance), attribute)
+    method = getattr(method, "own", method)
+    return method.__get__(instance, type(instance)) if hasattr(method, "__get__") else method  # type: ignore[no-any-return]
+
+
+def call_on_array(function: Callable[[Any], Any], label: str, x: Array) -> Array:
+    """One float64 for each x from a user's function, which gets a copy that it may write to."""
+    try:
+        values = function(x.copy())
+    except (TypeError, ValueError) as error:
+        if isinstance(error, ParameterError) or not _works_on_scalars(function, x):
+            raise
+        raise ParameterError(f"{label} {_FOR_SCALARS}") from error
+    if type(values) is np.ndarray and values.shape == x.shape and values.dtype == np.float64:
+        return values if values.flags.owndata and values.flags.writeable else values.copy()
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise ParameterError(f"{label} must return real numbers, got {repr(values)[:80]}")
+    if array.ndim == 0:
+        # A sum or maximum over the whole array must not pass for a constant.
+        ends = (call_on_array(function, label, end)[0] for end in (x[:1], x[-1:]))
+        if x.size > 1 and not all(np.array_equal(end, array, equal_nan=True) for end in ends):
+            raise ParameterError(f"{label} returned one number for {x.size} values, so it {_FOR_SCALARS}")
+        return np.full(x.shape, array, np.float64)
+    if array.shape != x.shape:
+        raise ParameterError(
+            f"{label} must return one value for each x: got shape {array.shape} for {x.shape}"
+        )
+    return array.astype(np.float64)
+
+
+_FOR_SCALARS = (
+    "takes scalars only, but it is called with arrays; write it with NumPy functions (numpy.where in place of "
+    "`if`), or return numpy.vectorize(f, otypes=[float])(x)"
+)
+
+
+def _works_on_scalars(function: Callable[[Any], Any], x: Array) -> bool:
+    for value in (x[x.size // 2].item(), 0.5, 1):
+        try:
+            function(value)
+        except (TypeError, ValueError, ArithmeticError, AttributeError, IndexError):
+            continue
+        return True
+    return False
+
+
+def missing_hooks(name: str, lattice: bool, found: dict[str, str]) -> str:
+    """What to tell the author of a class that does not define a distribution."""
+    usable = [hook for hook in DEFINING if not hook.endswith("pdf" if lattice else "pmf")]
+    advice = " A mass function belongs on a subclass of `Discrete`." if {"pmf", "logpmf"} & set(found) else ""
+    return f"{name} is abstract: a subclass must define one of {', '.join('_' + hook for hook in usable)}.{advice}"

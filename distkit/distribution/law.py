@@ -1,0 +1,277 @@
+"""The rules: which hook answers which question, and what is derived from what.
+
+| Wanted | From, in order of preference |
+|---|---|
+| density | its hooks; a tail's derivative, or on a lattice its difference |
+| a tail | its hooks; the other tail's log hook; the integrated density; 1 - the other tail's hook; a quantile hook, inverted |
+| a log tail | its hook; the other tail near 1; the density integrated from x where the tail underflows; the tail's log |
+| quantiles | see `quantiles.Side` |
+| moments | see `moments.Moments` |
+| draws | see `draws.Draws` |
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from distkit.derive.cumulative import Cumulative
+from distkit.derive.intervals import log_far_tail
+from distkit.derive.inverse import Inverse
+from distkit.derive.mass import Mass
+from distkit.derive.rays import Terrain
+from distkit.derive.slope import slope
+from distkit.distribution.formula import Domain, Formula, as_points
+from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
+from distkit.distribution.quantiles import Side
+from distkit.errors import ParameterError
+from distkit.inverters.base import Inverter
+from distkit.inverters.curve import Curve
+from distkit.inverters.newton import Newton
+from distkit.numerics.arrays import Array, Function, branch, patch
+from distkit.numerics.doubles import EPS
+from distkit.numerics.lazy import lazy
+from distkit.numerics.logs import log1mexp
+from distkit.numerics.panels import Integrand
+
+OTHER_TAIL = {"cdf": "sf", "sf": "cdf"}
+_QUANTILES_OF = {"cdf": ("ppf", "ilogcdf"), "sf": ("isf", "ilogsf")}
+#: Down to this, one minus the other tail has lost at most two digits.
+_SUBTRACT_ABOVE = 2.0**-6
+#: Below this an integrated tail nears underflow, and its log is integrated afresh.
+_FAR_TAIL = 1e-280
+_LOG_UNDERFLOW = math.log(5e-324)
+
+
+class Law:
+    """Every function of one distribution, each built when first needed, and defined on all doubles.
+
+    These are for inner use, so they never raise for lack of digits; `limits` does that for the public methods.
+    """
+
+    def __init__(self, owner: Any, attributes: dict[str, str], lattice: bool) -> None:
+        self.owner, self.owner_name, self.lattice = owner, type(owner).__name__, lattice
+        # On a lattice the mass function is the density.
+        rename = {"pmf": "pdf", "logpmf": "logpdf"} if lattice else {}
+        self.attributes = {rename.get(name, name): attribute for name, attribute in attributes.items()}
+        self.hooks: dict[str, Callable[..., Any]] = {
+            name: bind(owner, at) for name, at in self.attributes.items()
+        }
+        self.inverter: Inverter | None = owner.inverter
+        if not isinstance(self.inverter, Inverter | None):
+            raise ParameterError(f"inverter must be an Inverter such as Newton(), got {self.inverter!r}")
+        self.domain = Domain.of(owner.support() if callable(owner.support) else owner.support, lattice)
+
+        self.has_density = self.has("pdf", "logpdf")
+        self.has_forward_hook = self.has_density or self.has(*TAILS)
+        self.is_defined = self.has_forward_hook or self.has(*QUANTILES)
+        self.table_draws = owner._table_draws or (math.inf if self.has("sample") else 2**18)
+        self.table_quantiles = owner._table_quantiles or (
+            2**13 if lattice or not self.has(*QUANTILES) else 2**19
+        )
+        self.table_rtol = 1e-12 if self.has(*TAILS, *QUANTILES) else 1e-11
+        self.lower, self.upper = Side(self, upper=False), Side(self, upper=True)
+        self._functions: dict[str, Function] = {}
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.hooks for name in names)
+
+    def label(self, name: str) -> str:
+        return str(self.owner._label(self.attributes[name]))
+
+    def function(self, name: str) -> Function:
+        """`pdf`, `cdf`, `sf` or the log of one."""
+        if name not in self._functions:
+            self._functions[name] = self.domain.extend(name, self._inside(name))
+        return self._functions[name]
+
+    def is_sharp(self, tail: str) -> bool:
+        """Whether the tail has relative accuracy, rather than being one minus the other."""
+        other = OTHER_TAIL[tail]
+        if self.has_forward_hook:
+            return self.has_density or self.has(tail, "log" + tail, "log" + other)
+        return self.has(*_QUANTILES_OF[tail], "ilog" + other)
+
+    def is_integrated(self, tail: str) -> bool:
+        return self.has_density and not self.has(tail, "logcdf", "logsf")
+
+    def _inside(self, name: str) -> Function:
+        """The rule for `name`, on finite x in the support."""
+        if not self.is_defined:
+            raise TypeError(missing_hooks(self.owner_name, self.lattice, self.attributes))
+        if name in ("pdf", "logpdf"):
+            return self._density(name) if self.has_density else self._density_from_tails(name)
+        if name in self.hooks:
+            return self._formula(name)
+        return self._log_tail(name.removeprefix("log")) if name.startswith("log") else self._tail(name)
+
+    def _tail(self, name: str) -> Function:
+        other, upper = OTHER_TAIL[name], name == "sf"
+        if self.has("log" + name):
+            return _then(self._formula("log" + name), np.exp)
+        if self.has("log" + other):
+            return _then(self._formula("log" + other), lambda log: 0.0 - np.expm1(log))
+        if self.has_density and not self.has(other):
+            return lambda x: self.cumulative.tail(x, upper)
+        if self.has(other) or not self.is_sharp(name):
+            complement = _then(self._inside(other), lambda p: 1 - p)
+            if not self.has_density:
+                return complement
+            return lambda x: patch(
+                p := complement(x), p < _SUBTRACT_ABOVE, lambda x: self.cumulative.tail(x, upper), x
+            )
+        side = self.upper if upper else self.lower
+        return Inverse(side.unaided.block, upper, f"the quantile function of {self.owner_name}")
+
+    def _log_tail(self, name: str) -> Function:
+        other, upper = OTHER_TAIL[name], name == "sf"
+        if self.has("log" + other) and not self.has(name):
+            plain = _then(self._formula("log" + other), log1mexp)
+        else:
+            tail, other_tail = self.function(name), self.function(other)
+
+            def plain(x: Array) -> Array:
+                p = tail(x)
+                return patch(np.log(p), p > 1 - _SUBTRACT_ABOVE, lambda x: np.log1p(-other_tail(x)), x)
+
+        if not self.has("logpdf"):
+            return plain
+        end = self.domain.high if upper else self.domain.low
+        return lambda x: patch(
+            log := plain(x), log < math.log(_FAR_TAIL), lambda x: log_far_tail(self.density, x, end, upper), x
+        )
+
+    def _density(self, name: str) -> Function:
+        raw = self._raw_density(name)
+        if self.owner.normalized:
+            return raw
+        if name == "logpdf":
+            return lambda x: raw(x) - self.mass.log_total
+        if self.has("pdf"):
+            return lambda x: raw(x) / np.exp(self.mass.log_total)
+        return _then(self._density("logpdf"), np.exp)
+
+    def _raw_density(self, name: str) -> Function:
+        if name in self.hooks:
+            return self._formula(name)
+        return (
+            _then(self._formula("pdf"), np.log)
+            if name == "logpdf"
+            else _then(self._formula("logpdf"), np.exp)
+        )
+
+    def _density_from_tails(self, name: str) -> Function:
+        def from_tail(tail: str) -> Function:
+            use_log = self.has("log" + tail)
+            function = self.function("log" + tail if use_log else tail)
+
+            def change(x: Array) -> Array:
+                if self.lattice:
+                    return np.abs(function(x) - function(x - 1))
+                return slope(
+                    function,
+                    x,
+                    self.spread,
+                    self.domain.low,
+                    self.domain.high,
+                    0 if self.is_sharp(tail) else EPS,
+                )
+
+            def log_density(x: Array) -> Array:
+                larger = function(x - 1 if self.lattice and tail == "sf" else x)
+                share = log1mexp(-change(x)) if self.lattice else np.log(change(x))
+                return np.where(larger > -np.inf, larger + share, self._density_at_end(tail, x, larger))
+
+            if use_log:
+                return log_density if name == "logpdf" else _then(log_density, np.exp)
+            return _then(change, np.log) if name == "logpdf" else change
+
+        below, above = from_tail("cdf"), from_tail("sf")
+        return lambda x: branch(x <= self.quartiles[1], below, above, x)
+
+    def _density_at_end(self, tail: str, x: Array, log_tail: Array) -> Array:
+        """Where a log tail is -inf it has no slope, but the plain one may."""
+        out = np.full_like(x, -np.inf)
+        if self.lattice:
+            return out
+        low, high = self.domain.low, self.domain.high
+        return patch(
+            out,
+            log_tail == -np.inf,
+            lambda x: np.log(slope(self.function(tail), x, self.spread, low, high, 0)),
+            x,
+        )
+
+    def _formula(self, name: str) -> Function:
+        key = "hook " + name
+        if key not in self._functions:
+            self._functions[key] = Formula(name, self.hooks[name], self.label(name), self.domain)
+        return self._functions[key]
+
+    @lazy
+    def curve(self) -> Curve:
+        return Curve(
+            self.function("cdf"),
+            self.domain.low,
+            self.domain.high,
+            self.function("pdf") if self.has_density else None,
+            sf=self.function("sf") if self.is_sharp("sf") else None,
+            lattice=self.lattice,
+        )
+
+    @lazy
+    def quartiles(self) -> Array:
+        return self.lower.unaided.block(np.array([0.25, 0.5, 0.75]))
+
+    @lazy
+    def spread(self) -> float:
+        first, median, third = self.quartiles.tolist()
+        return float(third - first) if 0 < third - first < math.inf else min(abs(median), 1e300) or 1.0
+
+    @lazy
+    def points(self) -> Array:
+        return as_points(self.owner.points)
+
+    @lazy
+    def density(self) -> Integrand:
+        """The normalised density."""
+        return Integrand.positive(self.function("logpdf"), self.lattice)
+
+    @lazy
+    def mass(self) -> Mass:
+        """The density hook, integrated. Other hooks, if there are any, show where the mass lies."""
+        hints, breaks = self.points, np.empty(0)
+        if self.has(*TAILS, *QUANTILES):
+            breaks = self.landmarks
+            median = breaks[breaks.size // 2]
+            if abs(median) > 100 * np.ptp(breaks[breaks.size // 2 - 1 : breaks.size // 2 + 2]):
+                hints = np.append(hints, median)
+        has_log = self.has("logpdf")
+        log_density = self.domain.extend("logpdf", self._raw_density("logpdf"))
+        return Mass.find(
+            Integrand.positive(log_density, self.lattice, -math.inf if has_log else _LOG_UNDERFLOW),
+            Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)]),
+            normalized=self.owner.normalized,
+            label=self.label("logpdf" if has_log else "pdf"),
+        )
+
+    @lazy
+    def landmarks(self) -> Array:
+        """Quantiles at 1/64, 2/64, ..., found without integrating."""
+        p = np.arange(1, 64) / 64
+        for side in (self.lower, self.upper):
+            if side.from_hooks is not None:
+                return np.sort(np.nan_to_num(side.from_hooks(p), nan=0.0))
+        tail = "cdf" if self.has("cdf", "logcdf", "logsf") else "sf"
+        function = self.function(tail)
+        cdf = function if tail == "cdf" else _then(function, lambda q: 1 - q)
+        return Newton().invert(Curve(cdf, self.domain.low, self.domain.high, lattice=self.lattice)).block(p)
+
+    @lazy
+    def cumulative(self) -> Cumulative:
+        return Cumulative(self.mass, self._formula("pdf") if self.has("pdf") else None)
+
+
+def _then(first: Function, second: Callable[[Array], Any]) -> Function:
+    return lambda x: second(first(x))

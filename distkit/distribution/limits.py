@@ -1,0 +1,78 @@
+"""Where a distribution's hooks leave too few digits, so that a public method must raise."""
+
+import math
+
+import attrs
+import numpy as np
+
+from distkit.distribution.law import OTHER_TAIL, Law
+from distkit.errors import NumericalError
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import TINY
+
+#: One minus the other tail is good to 2e-16, which leaves under four digits here.
+_LEAST_BY_SUBTRACTION = 1e-12
+
+
+@attrs.frozen
+class Limit:
+    """No answer is given for a tail mass below `least`."""
+
+    least: float
+    message: str
+
+    def require(
+        self, tail: Array, *, log: bool = False, exempt: "np.typing.NDArray[np.bool_] | None" = None
+    ) -> None:
+        """Raise if a tail mass, or its log, is too small. Zero is exempt unless a mask says which are."""
+        too_small = tail < (math.log(self.least) if log else self.least)
+        if (
+            too_small.any()
+            and (too_small & ~(tail <= (-np.inf if log else 0) if exempt is None else exempt)).any()
+        ):
+            raise NumericalError(self.message)
+
+
+@attrs.frozen
+class Limits:
+    """The limits of one tail: on its plain value, on its log, and on the quantiles asked of it."""
+
+    plain: Limit | None = None
+    log: Limit | None = None
+    quantile: Limit | None = None
+    log_quantile: Limit | None = None
+
+    @classmethod
+    def of(cls, law: Law, tail: str) -> "Limits":
+        name, upper = law.owner_name, tail == "sf"
+        side = "upper" if upper else "lower"
+        log_quantile = "ilog" + tail
+        if not law.is_sharp(tail):
+            hook = f"`_{tail}`" if law.has_forward_hook else f"`_{'isf' if upper else 'ppf'}` or `_{tail}`"
+            limit = Limit(
+                _LEAST_BY_SUBTRACTION,
+                f"{name} has its {side} tail only as 1 - {OTHER_TAIL[tail]}, which leaves too few digits below "
+                f"{_LEAST_BY_SUBTRACTION:g}; define {hook}",
+            )
+            direct = law.inverter is None and law.has("isf" if upper else "ppf", log_quantile)
+            return cls(None, limit, None if direct else limit, None if law.has(log_quantile) else limit)
+
+        def underflow(least: float) -> Limit:
+            hook = "`_logpmf`" if law.lattice else "`_logpdf`"
+            message = f"the {side} tail of {name} underflows below {least:.1g}; define `_log{tail}` or {hook}"
+            return Limit(least, message)
+
+        has_log = law.has("log" + tail, "logpdf") or (law.has(log_quantile) and law.inverter is None)
+        limits = cls(log_quantile=None if has_log else underflow(TINY))
+        if not law.is_integrated(tail):
+            return limits
+        if (fade := law.mass.underflow(upper)) and fade[1] > TINY:
+            limits = cls(quantile=underflow(fade[1]), log_quantile=underflow(fade[1]))
+        least = law.mass.least_reliable_tail(upper)
+        if least > max(1e-300, limits.quantile.least if limits.quantile else 0):
+            limit = Limit(
+                least,
+                f"the {side} tail of {name} could not be integrated to 1e-10 below {least:.1g}; define `_{tail}`",
+            )
+            return cls(limit, limit, limit, limit)
+        return limits

@@ -1,0 +1,173 @@
+"""Moments and other summaries: from a closed-form hook if there is one, else by quadrature or search."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from distkit.derive.integral import Integral
+from distkit.derive.mode import find_mode
+from distkit.distribution.expectation import (
+    expectation,
+    lattice_terrain,
+    power,
+    require_accuracy,
+    signed,
+    weighted,
+)
+from distkit.distribution.hooks import call_on_array
+from distkit.distribution.law import Law
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array, extent, patch
+from distkit.numerics.panels import Integrand
+from distkit.numerics.quadrature import log_integrals
+
+#: What distkit promises of a density by differentiation, and the noise that it typically has.
+_SLOPE_RTOL, _SLOPE_NOISE = 1e-7, 2e-12
+
+
+class Moments:
+    def __init__(self, law: Law) -> None:
+        self.law = law
+        self._known: dict[str, float] = {}
+
+    def get(self, name: str) -> float:
+        if name not in self._known:
+            with np.errstate(all="ignore"):
+                self._known[name] = float((self.law.hooks.get(name) or getattr(self, "_" + name))())
+        return self._known[name]
+
+    def _median(self) -> float:
+        return float(self.law.lower.exact.block(np.array([0.5]))[0])
+
+    def _mean(self) -> float:
+        # About the median, so that a law far from zero keeps its digits.
+        law = self.law
+        median = float(law.quartiles[1])
+        centre = median if abs(median) > law.spread and math.isfinite(median) else 0.0
+        return centre + float(expectation(law, power(centre, 1), "the mean", beside=abs(centre)))
+
+    def _var(self) -> float:
+        return self.get("std") * self.get("std")
+
+    def _std(self) -> float:
+        if self.law.has("var"):
+            return math.sqrt(self.get("var"))
+        mean = self.get("mean")
+        if not math.isfinite(mean):
+            return abs(mean)
+        total = expectation(self.law, power(mean, 2), "the variance")
+        return float(np.sqrt(max(total.value, 0.0)) * np.exp(total.log_unit / 2))
+
+    def _standardised(self, order: int, what: str, beside: float) -> float:
+        std = self.get("std")
+        if not 0 < std < math.inf:
+            return math.nan
+        return float(expectation(self.law, power(self.get("mean"), order, std), what, beside=beside))
+
+    def _skewness(self) -> float:
+        return self._standardised(3, "the skewness", 1.0)
+
+    def _kurtosis(self) -> float:
+        return self._standardised(4, "the kurtosis", 0.0) - 3
+
+    def _entropy(self) -> float:
+        law = self.law
+        log_density = law.function("logpdf")
+        surprise = signed(lambda x: -log_density(x))
+        if law.has_density:
+            return float(expectation(law, surprise, "the entropy", beside=1.0))
+        if not law.lattice:
+            return float(expectation(law, surprise, "the entropy", rtol=_SLOPE_RTOL, beside=1.0))
+        integrand = weighted(surprise, log_density, True, "the entropy")
+        total = Integral.of(integrand, lattice_terrain(law), 1e-9, search=True)
+        return float(require_accuracy(law, total, "the entropy", 1e-8, 1.0))
+
+    def _mode(self) -> float:
+        law = self.law
+        if law.has_density:
+            poles = [
+                cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9
+            ]
+            if poles:
+                return min(poles)
+            grid = law.cumulative.edges
+            grid = grid[np.isfinite(grid)]
+            if not law.lattice:
+                grid = (grid[:-1, None] + np.diff(grid)[:, None] * np.linspace(0, 1, 9)).reshape(-1)
+        else:
+            tails = 10.0 ** np.arange(-9, -3)
+            grid = law.lower.unaided.block(np.concatenate([np.linspace(0, 1, 2049), tails, 1 - tails]))
+        grid = np.unique(np.append(grid[np.isfinite(grid)], law.points).clip(law.domain.low, law.domain.high))
+        noise = 0.0 if law.has_density else 1e-14 if law.lattice else _SLOPE_NOISE
+        grid = np.unique(np.floor(grid)) if law.lattice else grid
+        return find_mode(law.function("logpdf"), grid, lattice=law.lattice, noise=noise)
+
+    def moment(self, order: float) -> float:
+        law = self.law
+        if not isinstance(order, numbers.Real) or not math.isfinite(order):
+            raise ParameterError(f"order must be a finite number, got {order!r}")
+        if law.has("moment"):
+            return float(law.hooks["moment"](order))
+        if order in (0, 1):
+            return self.get("mean") if order else 1.0
+        if order == 2 and law.has("mean") and law.has("var", "std"):
+            mean = self.get("mean")
+            return self.get("var") + mean * mean if math.isfinite(mean) else math.inf
+        return float(expectation(law, power(0.0, float(order)), f"moment {order}"))
+
+    def expect(self, function: Callable[[Array], Any]) -> float:
+        if not callable(function):
+            raise ParameterError(f"expect takes a function of x, got {function!r}")
+        g = signed(lambda x: call_on_array(function, "the function given to expect", x))
+        return float(expectation(self.law, g, "the expected value", search=True))
+
+    def expected_shortfall(self, p: Array) -> Array:
+        law = self.law
+        quantiles = law.lower.exact.block(p)
+        out = np.where(p == 1, quantiles, np.nan)
+        if (p == 0).any():
+            out[p == 0] = self.get("mean")
+        return patch(out, (p > 0) & (p < 1), self._shortfall, p, quantiles)
+
+    def _shortfall(self, p: Array, quantiles: Array) -> Array:
+        """With m a quantile at or above q = ppf(p), and T = E (X - m)+, the mean of ppf over (p, 1) is
+
+        q + (T + the integral of sf from q to m) / (1 - p), or without cancellation where q is far below the median,
+        m + (T - the integral of (cdf - p) from q to m) / (1 - p).
+        """
+        law = self.law
+        median = float(law.quartiles[1])
+        levels = np.unique(np.append(quantiles[np.isfinite(quantiles)], median))
+        top = float(levels[-1])
+        weight = 1 - min(extent(p)[1], 1.0)
+        beside = weight * max(abs(top), law.spread)
+        beyond = 0.0
+        if top < law.domain.high:
+            beyond = float(
+                expectation(law, power(top, 1, start=top), "the expected shortfall", start=top, beside=beside)
+            )
+
+        def gaps(tail: str, points: Array) -> Array:
+            function = law.function(tail)
+            integrand = Integrand.positive(lambda x: np.log(function(x)), law.lattice)
+            logs, errors = log_integrals(integrand, np.stack([points[:-1], points[1:]], axis=1), 1e-12)
+            worst = (
+                np.exp(logs)
+                * errors
+                / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))
+            )
+            require_accuracy(
+                law, Integral(1.0, 1.0, float(worst.max(initial=0.0)), 0.0), "the expected shortfall", 1e-8
+            )
+            return np.exp(logs)
+
+        split = int(levels.searchsorted(median))
+        excess = np.cumsum(np.append(gaps("sf", levels[split:]), beyond)[::-1])[::-1]
+        deficit = np.cumsum(np.append(gaps("cdf", levels[: split + 1]), 0.0)[::-1])[::-1]
+        index = levels.searchsorted(quantiles)
+        above = quantiles + excess.take(index - split, mode="clip") / (1 - p)
+        below = median + (excess[0] - deficit.take(index, mode="clip") + p * (median - quantiles)) / (1 - p)
+        return np.where(quantiles >= median, above, below)

@@ -1,0 +1,201 @@
+"""Which hook or inverter answers a quantile."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from distkit.distribution.hooks import call_on_array
+from distkit.errors import ParameterError
+from distkit.inverters.base import Inverter, Quantile
+from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
+from distkit.inverters.curve import Curve, from_mirror
+from distkit.inverters.newton import Newton
+from distkit.inverters.table import Table
+from distkit.numerics.arrays import Array, Function, branch, extent, patch
+from distkit.numerics.lazy import lazy
+from distkit.numerics.logs import LOG_2, log1mexp
+
+if TYPE_CHECKING:
+    from distkit.distribution.law import Law
+
+#: Below this, p is close to losing digits to underflow, and the log of the tail is inverted instead.
+_LEAST_P = 1e-300
+
+
+class Side:
+    """The quantiles counted from one end: `ppf` and `ilogcdf`, or `isf` and `ilogsf`.
+
+    In order of preference they come from: the inverter; this side's own hooks; the other side's, where 1 - p
+    keeps enough digits or nothing better exists; and Newton's method on the tail.
+    """
+
+    def __init__(self, law: "Law", upper: bool) -> None:
+        self.law, self.upper = law, upper
+        self.name, self.log_name = ("isf", "ilogsf") if upper else ("ppf", "ilogcdf")
+        self.tail_name = "sf" if upper else "cdf"
+        self.ends = (law.domain.high, law.domain.low) if upper else (law.domain.low, law.domain.high)
+
+    @property
+    def other(self) -> "Side":
+        return self.law.lower if self.upper else self.law.upper
+
+    def for_size(self, size: int, threshold: float) -> Quantile:
+        """The fastest way to answer `size` probabilities."""
+        return self.table if size >= threshold and self.law.inverter is None else self.exact
+
+    @lazy
+    def table(self) -> Quantile:
+        law = self.law
+        return Table(law.table_rtol).tabulate(
+            self.exact, law.function(self.tail_name) if law.lattice else None
+        )
+
+    @lazy
+    def exact(self) -> Quantile:
+        return self.unaided if self.law.inverter is None else self._solved(self.law.inverter)
+
+    @lazy
+    def unaided(self) -> Quantile:
+        """The quantile as it is with no inverter plugged in."""
+        law = self.law
+        if self.from_hooks is None:
+            if law.lattice and law.is_integrated("cdf") and law.is_integrated("sf"):
+                return Quantile(lambda p: law.cumulative.lattice_quantile(p, self.upper), *self.ends)
+            return self._by_newton
+        if not law.has_forward_hook:
+            return Quantile(self._checked(self.from_hooks, None), *self.ends)
+        answer = self._checked(self.from_hooks, lambda p: self._by_newton.block(p))
+        return Quantile(self._settled(answer, self.tail_name), *self.ends)
+
+    @lazy
+    def from_hooks(self) -> Function | None:
+        """The quantile straight from quantile hooks, or NaN where they have no accurate answer."""
+        law, other = self.law, self.other
+        plain, log = self._hook(self.name), self._hook(self.log_name)
+        opposite, opposite_log = self._hook(other.name), self._hook(other.log_name)
+        if plain:
+            return plain
+        if log:
+            return lambda p: log(np.log(p))
+        if opposite_log:
+            return lambda p: opposite_log(np.log1p(-p))
+        if not opposite:
+            return None
+        if law.has_forward_hook and law.is_sharp(self.tail_name):
+            return lambda p: patch(np.full_like(p, np.nan), p > 1 - UPPER_TAIL, lambda p: opposite(1 - p), p)
+        return lambda p: opposite(np.minimum(1 - p, 1 - 2.0**-53))
+
+    @lazy
+    def _by_newton(self) -> Quantile:
+        return self._solved(Newton())
+
+    def _solved(self, inverter: Inverter) -> Quantile:
+        if not self.upper:
+            return self._invert(inverter, self.law.curve)
+        mirrored = from_mirror(self._invert(inverter, self.law.curve.mirrored()).block)
+        lower = "exact" if inverter is self.law.inverter else "_by_newton"
+        near_one = self._settled(lambda q: getattr(self.other, lower).block(1 - q), "sf")
+        return Quantile(lambda q: branch(q > UPPER_TAIL, near_one, mirrored, q), *self.ends)
+
+    def from_log(self, log_p: Array) -> Array:
+        least, greatest = extent(log_p)
+        if least > -math.inf and greatest < 0:
+            return self._from_log(log_p)
+        if (log_p > 0).any():
+            raise ParameterError(f"a log probability must be at most 0, got {log_p[log_p > 0][0]}")
+        ends = np.where(log_p == 0, self.ends[1], np.where(log_p == -np.inf, self.ends[0], np.nan))
+        return patch(ends, (log_p < 0) & (log_p > -np.inf), self._from_log, log_p)
+
+    @lazy
+    def _from_log(self) -> Function:
+        law, hook, opposite = self.law, self._hook(self.log_name), self._hook(self.other.log_name)
+
+        def in_range(log_p: Array) -> Array:
+            near_one = self.other.exact.block
+            return branch(
+                log_p > -LOG_2, lambda v: near_one(-np.expm1(v)), lambda v: self.exact.block(np.exp(v)), log_p
+            )
+
+        def derived(log_p: Array) -> Array:
+            return branch(log_p > math.log(_LEAST_P), in_range, lambda v: self._deep(v), log_p)
+
+        answer: Function = derived
+        if law.inverter is None and hook:
+            answer = self._checked(hook, derived if law.has_forward_hook else None)
+        elif law.inverter is None and opposite and not law.has_forward_hook:
+            answer = lambda v: self.other.from_log(np.minimum(log1mexp(v), -5e-324))  # noqa: E731
+        return self._settled(answer, "log" + self.tail_name) if law.has_forward_hook else answer
+
+    @lazy
+    def _deep(self) -> Function:
+        """Inverts a log tail of any depth. 1 / (1 - log cdf) is a cdf too, so every inverter can."""
+        law, inverter = self.law, self.law.inverter or Newton()
+        log_tail = law.function("log" + self.tail_name)
+
+        def squeezed(x: Array) -> Array:
+            return 1 / (1 - log_tail(x))
+
+        if self.upper:
+            curve = Curve(lambda x: 1 - squeezed(x), *self.ends[::-1], sf=squeezed, lattice=law.lattice)
+            quantile = from_mirror(self._invert(inverter, curve.mirrored()).block)
+        else:
+            quantile = self._invert(inverter, Curve(squeezed, *self.ends, lattice=law.lattice)).block
+        return lambda log_p: quantile(1 / (1 - log_p))
+
+    def _invert(self, inverter: Inverter, curve: Curve) -> Quantile:
+        function = inverter.invert(curve)
+        if isinstance(function, Quantile) and type(inverter) in (Bisection, Newton, Table):
+            return function
+
+        def checked(p: Array) -> Array:
+            x = call_on_array(function, f"the quantile function of {inverter!r}", p)
+            return np.rint(x) if curve.lattice else x
+
+        return Quantile(
+            self._checked(checked, None, f"{inverter!r}", (curve.low, curve.high)), curve.low, curve.high
+        )
+
+    def _hook(self, name: str) -> Function | None:
+        hook = self.law.hooks.get(name)
+        if hook is None:
+            return None
+        label = self.law.label(name)
+        return lambda p: call_on_array(hook, label, p)
+
+    def _checked(
+        self,
+        answer: Function,
+        solve: Function | None,
+        label: str = "",
+        bounds: tuple[float, float] | None = None,
+    ) -> Function:
+        """Keep `answer` inside the support, and `solve` what it leaves as NaN."""
+        low, high = bounds or sorted(self.ends)
+        label = label or f"the quantile hook of {self.law.owner_name}"
+
+        def function(p: Array) -> Array:
+            x = answer(p)
+            least, greatest = extent(x)
+            if low <= least and greatest <= high:
+                return x
+            slack = 1e-9 * max(abs(end) for end in (low, high, 1.0) if math.isfinite(end)) + self.law.lattice
+            invalid = (x < low - slack) | (x > high + slack) | (np.isnan(x) & (solve is None))
+            if invalid.any():
+                raise ParameterError(
+                    f"{label} gave {x[invalid][0]} at {p[invalid][0]}, which is not in the support [{low}, {high}]"
+                )
+            return patch(x.clip(low, high), np.isnan(x), solve or answer, p)
+
+        return function
+
+    def _settled(self, guess: Function, tail_name: str) -> Function:
+        """On a lattice, correct a guess until it is exact against the distribution's own tail."""
+        law = self.law
+        if not law.lattice:
+            return guess
+        sign = -1.0 if tail_name.endswith("sf") else 1.0
+        tail, low, high = law.function(tail_name), law.domain.low, law.domain.high
+        return lambda p: settle(
+            lambda x: sign * tail(x), sign * p, np.rint(guess(p)), low, high, lattice=True
+        )

@@ -1,0 +1,82 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.distribution.base import Continuous
+from distkit.numerics import beta
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import digamma_error
+from distkit.parameters import positive
+
+
+@attrs.frozen
+class Beta(Continuous):
+    """Density x^(a - 1) (1 - x)^(b - 1) / B(a, b) on [0, 1].
+
+    In SciPy: `beta(a, b)`.
+    """
+
+    a: float = attrs.field(validator=positive)
+    b: float = attrs.field(validator=positive)
+
+    support = (0.0, 1.0)
+    _table_quantiles = 2**13
+    _table_draws = 2**18
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return beta.log_density(x, self.a, self.b)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return beta.lower(x, self.a, self.b)
+
+    def _sf(self, x: Array, /) -> Array:
+        return beta.upper(x, self.a, self.b)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return beta.lower.log(x, self.a, self.b)
+
+    def _logsf(self, x: Array, /) -> Array:
+        return beta.upper.log(x, self.a, self.b)
+
+    def _hazard(self, x: Array, /) -> Array:
+        far = beta.upper.kernel_ratio(x, self.a, self.b) / x / (1 - x)
+        log_sf = self._logsf(x)
+        return np.where(x == 1, np.inf, np.where(log_sf > -20, np.exp(self._logpdf(x) - log_sf), far))
+
+    def _ppf(self, p: Array, /) -> Array:
+        return beta.quantile(p, self.a, self.b, from_above=False)
+
+    def _isf(self, q: Array, /) -> Array:
+        return beta.quantile(q, self.a, self.b, from_above=True)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.beta(self.a, self.b, count)
+
+    def _mean(self) -> float:
+        return self.a / (self.a + self.b)
+
+    def _std(self) -> float:
+        n = self.a + self.b
+        return math.sqrt(self.a / n) * math.sqrt(self.b / n) / math.sqrt(n + 1)
+
+    def _skewness(self) -> float:
+        a, b, n = self.a, self.b, self.a + self.b
+        return 2 * ((b - a) / (n + 2)) * math.sqrt(n + 1) / math.sqrt(a) / math.sqrt(b)
+
+    def _kurtosis(self) -> float:
+        a, b, n = self.a, self.b, self.a + self.b
+        return 6 * ((a - b) / a * ((a - b) / b) * ((n + 1) / (n + 2)) - 1) / (n + 3)
+
+    def _mode(self) -> float:
+        a, b = self.a, self.b
+        if a > 1 and b > 1:
+            return (a - 1) / ((a - 1) + (b - 1))
+        return 0.0 if a < 1 or b >= a else 1.0
+
+    def _entropy(self) -> float:
+        # Written in the errors of Stirling's formula, since the usual terms cancel at large shapes.
+        a, b, n = self.a, self.b, self.a + self.b
+        errors = (a - 1) * digamma_error(a) + (b - 1) * digamma_error(b) - (n - 2) * digamma_error(n)
+        return float(errors - beta.log_kernel_at_mean(a, b)) + math.log(a / n) + math.log(b / n)

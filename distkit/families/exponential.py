@@ -1,0 +1,63 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.distribution.base import Continuous
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.doubles import TINY
+from distkit.numerics.logs import log1mexp
+from distkit.parameters import positive
+
+
+@attrs.frozen(kw_only=True)
+class Exponential(Continuous):
+    """Density rate · exp(-rate · x) on x >= 0, with mean 1 / rate.
+
+    In SciPy: `expon(scale=1 / rate)`.
+    """
+
+    rate: float = attrs.field(validator=positive)
+
+    support = (0.0, math.inf)
+    _table_quantiles = math.inf
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return np.log(self.rate) - self.rate * x  # type: ignore[no-any-return]
+
+    def _logsf(self, x: Array, /) -> Array:
+        return -self.rate * x
+
+    def _logcdf(self, x: Array, /) -> Array:
+        z = self.rate * x
+        return patch(log1mexp(-z), z < TINY, lambda x, rate: np.log(x) + np.log(rate), x, self.rate)
+
+    def _hazard(self, x: Array, /) -> Array:
+        return np.zeros_like(x) + self.rate
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return log_q / -self.rate
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        draws = rng.standard_exponential(count)
+        draws /= self.rate
+        return draws
+
+    def _mean(self) -> float:
+        return 1 / self.rate
+
+    def _std(self) -> float:
+        return 1 / self.rate
+
+    def _skewness(self) -> float:
+        return 2.0
+
+    def _kurtosis(self) -> float:
+        return 6.0
+
+    def _mode(self) -> float:
+        return 0.0
+
+    def _entropy(self) -> float:
+        return 1 - math.log(self.rate)

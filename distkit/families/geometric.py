@@ -1,0 +1,77 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Discrete
+from distkit.inverters.base import as_int64
+from distkit.numerics.arrays import Array, IntArray
+from distkit.parameters import positive_probability
+
+
+@attrs.frozen
+class Geometric(Discrete):
+    """The number of trials up to and including the first success: mass p (1 - p)^(k - 1) on k = 1, 2, ...
+
+    In SciPy: `geom(p)`.
+    """
+
+    p: float = attrs.field(validator=positive_probability)
+
+    @property
+    def _table_draws(self) -> float:
+        # With a smaller p, most cells of the table hold a step and the formula is faster.
+        return 2**17 if self.p > 2e-3 else math.inf
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 1.0, np.where(self.p == 1, 1.0, math.inf)[()]
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return np.log(self.p) + np.where(k > 1, (k - 1) * np.log1p(-self.p), 0.0)  # type: ignore[no-any-return]
+
+    def _logsf(self, k: Array, /) -> Array:
+        return k * np.log1p(-self.p)  # type: ignore[no-any-return]
+
+    def _cdf(self, k: Array, /) -> Array:
+        # Exactly p at 1, so that ppf(p) is 1.
+        return np.where(k > 1, -np.expm1(self._logsf(k)), self.p)
+
+    def _hazard(self, k: Array, /) -> Array:
+        return np.full_like(k, self.p) / (1 - self.p)
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return np.maximum(np.ceil(log_q / np.log1p(-self.p)), 1)  # type: ignore[no-any-return]
+
+    def _sample(self, count: int, rng: Generator, /) -> IntArray:
+        # From 1/3 up NumPy searches, which is faster. Below, it can give 0, and it clips at the top of int64.
+        if np.ndim(self.p) == 0 and self.p > 1 / 3:
+            return rng.geometric(self.p, count)
+        failures = rng.standard_exponential(count)
+        failures /= -np.log1p(-self.p)
+        trials = as_int64(failures)
+        trials += 1
+        return trials
+
+    def _mean(self) -> float:
+        return 1 / self.p
+
+    def _std(self) -> float:
+        return math.sqrt(1 - self.p) / self.p
+
+    def _var(self) -> float:
+        return (1 - self.p) / self.p / self.p
+
+    def _skewness(self) -> float:
+        return (2 - self.p) / math.sqrt(1 - self.p) if self.p < 1 else math.nan
+
+    def _kurtosis(self) -> float:
+        return 6 + self.p**2 / (1 - self.p) if self.p < 1 else math.nan
+
+    def _mode(self) -> float:
+        return 1.0
+
+    def _entropy(self) -> float:
+        return float(0.0 - special.xlog1py(1 - self.p, -self.p) / self.p - math.log(self.p))

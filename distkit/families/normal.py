@@ -1,0 +1,109 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.errors import ParameterError
+from distkit.normals.base import NormalGenerator
+from distkit.normals.ziggurat import Ziggurat
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.logs import LOG_SQRT_2PI
+from distkit.parameters import finite, positive
+
+#: Below this many draws, NumPy's compiled ziggurat beats the overhead of ours.
+_OWN_ZIGGURAT_FROM = 2**14
+
+
+@attrs.frozen
+class Normal(Continuous):
+    """Density exp(-z²/2) / (sigma √(2π)) with z = (x - mu) / sigma. `generator` makes its draws.
+
+    In SciPy: `norm(mu, sigma)`.
+    """
+
+    mu: float = attrs.field(default=0.0, validator=finite)
+    sigma: float = attrs.field(default=1.0, validator=positive)
+    generator: NormalGenerator | None = attrs.field(default=None, kw_only=True)
+
+    @generator.validator
+    def _check_generator(self, _: "attrs.Attribute[Any]", generator: object) -> None:
+        if generator is not None and not isinstance(generator, NormalGenerator):
+            raise ParameterError(f"generator must be a NormalGenerator such as Polar(), got {generator!r}")
+        self._check_inversion(self.inverter)
+
+    def _check_inversion(self, plug: object) -> None:
+        if self.generator is not None and plug is not None:
+            raise ParameterError(
+                f"generator={self.generator!r} and {plug!r} would both make the draws; give one"
+            )
+
+    def _standard(self, x: Array) -> Array:
+        return (x - self.mu) / self.sigma
+
+    def _logpdf(self, x: Array, /) -> Array:
+        z = self._standard(x)
+        return -0.5 * z * z - (LOG_SQRT_2PI + np.log(self.sigma))  # type: ignore[no-any-return]
+
+    def _cdf(self, x: Array, /) -> Array:
+        return special.ndtr(self._standard(x))
+
+    def _sf(self, x: Array, /) -> Array:
+        return special.ndtr(-self._standard(x))
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return special.log_ndtr(self._standard(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        return special.log_ndtr(-self._standard(x))
+
+    def _hazard(self, x: Array, /) -> Array:
+        return math.sqrt(2 / math.pi) / special.erfcx(self._standard(x) / math.sqrt(2)) / self.sigma
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self.mu + self.sigma * special.ndtri(p)
+
+    def _isf(self, q: Array, /) -> Array:
+        return self.mu - self.sigma * special.ndtri(q)
+
+    def _ilogcdf(self, log_p: Array, /) -> Array:
+        return self.mu + self.sigma * _standard_ilogcdf(log_p)
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return self.mu - self.sigma * _standard_ilogcdf(log_q)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        if self.generator is not None:
+            return self.mu + self.sigma * np.asarray(self.generator.draw(count, rng), dtype=np.float64)
+        if count < _OWN_ZIGGURAT_FROM:
+            return rng.normal(self.mu, self.sigma, count)
+        return Ziggurat().draw_scaled(count, rng, self.mu, self.sigma)
+
+    def _mean(self) -> float:
+        return self.mu
+
+    def _std(self) -> float:
+        return self.sigma
+
+    def _skewness(self) -> float:
+        return 0.0
+
+    def _kurtosis(self) -> float:
+        return 0.0
+
+    def _mode(self) -> float:
+        return self.mu
+
+    def _entropy(self) -> float:
+        return 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
+
+
+def _standard_ilogcdf(log_p: Array) -> Array:
+    """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, mends that."""
+    z = special.ndtri_exp(log_p)
+    return patch(
+        z, (z < -30) & (z > -1e100), lambda z, log_p: z + (special.log_ndtr(z) - log_p) / z, z, log_p
+    )

@@ -1,0 +1,70 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.distribution.base import Continuous
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.logs import log_ratio
+from distkit.parameters import positive
+
+
+@attrs.frozen(kw_only=True)
+class Pareto(Continuous):
+    """Survival function (scale / x)^alpha on x >= scale.
+
+    In SciPy: `pareto(alpha, scale=scale)`. NumPy's `pareto` is this law less 1.
+    """
+
+    alpha: float = attrs.field(validator=positive)
+    scale: float = attrs.field(default=1.0, validator=positive)
+
+    _table_draws = 2**21
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.scale, math.inf
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * log_ratio(x, self.scale)  # type: ignore[no-any-return]
+
+    def _logsf(self, x: Array, /) -> Array:
+        return -self.alpha * log_ratio(x, self.scale)
+
+    def _hazard(self, x: Array, /) -> Array:
+        return self.alpha / x
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        power = log_q / -self.alpha
+        x = self.scale * np.exp(power)
+        # A small scale can bring an overflowing power back into range.
+        return patch(x, x == np.inf, lambda power, scale: np.exp(power + np.log(scale)), power, self.scale)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self._ilogsf(-rng.standard_exponential(count))
+
+    def _mean(self) -> float:
+        return self.scale * (self.alpha / (self.alpha - 1)) if self.alpha > 1 else math.inf
+
+    def _std(self) -> float:
+        alpha = self.alpha
+        return self.scale / (alpha - 1) * math.sqrt(alpha / (alpha - 2)) if alpha > 2 else math.inf
+
+    def _skewness(self) -> float:
+        alpha = self.alpha
+        if alpha <= 3:
+            return math.inf if alpha > 2 else math.nan
+        return 2 * ((alpha + 1) / (alpha - 3)) * math.sqrt((alpha - 2) / alpha)
+
+    def _kurtosis(self) -> float:
+        alpha = self.alpha
+        if alpha <= 4:
+            return math.inf if alpha > 2 else math.nan
+        return 6 * ((alpha + 1 - (6 + 2 / alpha) / alpha) / (alpha - 3)) * (alpha / (alpha - 4))
+
+    def _mode(self) -> float:
+        return self.scale
+
+    def _entropy(self) -> float:
+        return math.log(self.scale) - math.log(self.alpha) + 1 / self.alpha + 1

@@ -1,0 +1,1 @@
+"""Strategies that turn a cdf into a quantile function."""

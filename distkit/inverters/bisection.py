@@ -1,0 +1,107 @@
+"""Quantiles by halving."""
+
+from collections.abc import Callable
+from functools import cache
+
+import attrs
+import numpy as np
+
+from distkit.inverters.base import Inverter, Quantile, tolerance
+from distkit.inverters.curve import Curve, from_mirror
+from distkit.inverters.ladder import Ladder, require_numbers
+from distkit.numerics.arrays import Array, Function, branch
+from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
+
+#: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
+UPPER_TAIL = 1 - 2.0**-6
+
+
+@attrs.frozen
+class Bisection(Inverter):
+    """Halves the run of doubles that holds the quantile, so it ends within 64 steps at any scale.
+
+    It needs only the cdf. With `rtol=0` it runs to neighbouring doubles, and lands exactly on a jump.
+    """
+
+    rtol: float = attrs.field(default=0.0, validator=tolerance)
+
+    def invert(self, curve: Curve) -> Quantile:
+        def solver(curve: Curve) -> Function:
+            ladder = Ladder.scan(curve)
+            rtol = 0.0 if curve.lattice else self.rtol
+            return lambda p: bisect(curve.cdf, p, *ladder.bracket(p)[:2], lattice=curve.lattice, rtol=rtol)
+
+        return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
+
+
+def bisect(
+    rising: Function, target: Array, low: Array, high: Array, *, lattice: bool, rtol: float = 0.0
+) -> Array:
+    """The smallest x in (low, high] with rising(x) >= target."""
+    out = np.empty_like(target)
+    index = np.arange(target.size)
+    while True:  # each step halves at most 2^64 doubles
+        middle = midway(low, high, lattice)
+        unsettled = middle > low
+        if rtol:
+            unsettled &= high - low > rtol * np.abs(middle)
+        if not unsettled.all():
+            # Mass below every double has its quantile at -inf.
+            out[index] = np.where(np.isinf(low), low, high)
+            index, target, low, high, middle = (a[unsettled] for a in (index, target, low, high, middle))
+        if not index.size:
+            return out
+        values = rising(middle)
+        require_numbers(middle, values)
+        reached = values >= target
+        low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+
+
+def settle(rising: Function, target: Array, guess: Array, low: float, high: float, *, lattice: bool) -> Array:
+    """The smallest x in [low, high] with rising(x) >= target, in two calls where the guess is right.
+
+    On a lattice, a guess beyond 2^53 stands.
+    """
+
+    def shifted(x: Array, steps: int) -> Array:
+        if lattice:
+            return (x + steps).clip(floor, high)
+        room = rank(high if steps > 0 else floor).view(np.uint64) - rank(x).view(np.uint64)
+        distance = np.minimum(room if steps > 0 else -room, np.uint64(abs(steps))).view(np.int64)
+        return unrank(rank(x) + distance if steps > 0 else rank(x) - distance)
+
+    floor = float(previous(low, lattice))
+    out = guess.clip(low, high)
+    index = np.flatnonzero(np.abs(out) < (EXACT_INTEGERS if lattice else np.inf))
+    above, goal = out[index], target[index]
+    below = shifted(above, -1)
+    unchecked = np.arange(index.size)
+    for steps in (8**k for k in range(21)):  # a guess further off than 2^60 steps is no help
+        if not unchecked.size:
+            break
+        a, b, wanted = below[unchecked], above[unchecked], goal[unchecked]
+        short = (rising(b) < wanted) & (b < high)
+        past = (rising(np.maximum(a, low)) >= wanted) & (a >= low) & ~short
+        below[unchecked] = np.where(short, b, np.where(past, shifted(a, -steps), a))
+        above[unchecked] = np.where(past, a, np.where(short, shifted(b, steps), b))
+        unchecked = unchecked[short | past]
+    below[unchecked], above[unchecked] = floor, high
+    out[index] = above
+    wide = np.flatnonzero(shifted(above, -1) > below)
+    out[index[wide]] = bisect(rising, goal[wide], below[wide], above[wide], lattice=lattice)
+    return out
+
+
+def from_nearer_tail(solver: Callable[[Curve], Function], curve: Curve, *, use_mirror: bool) -> Quantile:
+    """The quantile function that solves p near 1 on the mirrored curve, which is set up when first needed.
+
+    On a lattice the cdf alone decides, so that `ppf(cdf(k))` is k.
+    """
+    with np.errstate(all="ignore"):
+        lower = solver(curve)
+    if curve.lattice or not use_mirror:
+        return Quantile(lower, curve.low, curve.high)
+    upper = cache(lambda: from_mirror(solver(curve.mirrored())))
+    return Quantile(
+        lambda p: branch(p > UPPER_TAIL, lambda p: upper()(1 - p), lower, p), curve.low, curve.high
+    )

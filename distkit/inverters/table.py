@@ -1,0 +1,36 @@
+"""Quantiles from a table."""
+
+import attrs
+import numpy as np
+
+from distkit.inverters.base import Inverter, Quantile, tolerance
+from distkit.inverters.cells import Cells
+from distkit.inverters.curve import Curve
+from distkit.inverters.grid import Grid
+from distkit.inverters.newton import Newton
+from distkit.numerics.arrays import Function
+
+
+@attrs.frozen
+class Table(Inverter):
+    """A few milliseconds of set-up, then about 10 ns a quantile, within `rtol` in both tails.
+
+    A continuous law gets verified polynomials and a discrete one direct cells, in at most 2 MB. What they do not
+    cover (the farthest tails, and slivers around gaps and jumps) is solved exactly.
+    """
+
+    rtol: float = attrs.field(default=1e-12, validator=tolerance)
+
+    def invert(self, curve: Curve) -> Quantile:
+        return self.tabulate(Newton().invert(curve), curve.cdf if curve.lattice else None)
+
+    def tabulate(self, exact: Quantile, lattice_tail: Function | None) -> Quantile:
+        """A fast copy of `exact`. On a lattice, `lattice_tail` is the function that `exact` inverts."""
+        with np.errstate(all="ignore"):
+            if lattice_tail is not None:
+                return Cells.covering(exact, lattice_tail)
+            return Grid(exact, max(self.rtol, _FINEST))
+
+
+#: The exact quantiles themselves are no better than this.
+_FINEST = 5e-14

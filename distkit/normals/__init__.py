@@ -1,0 +1,1 @@
+"""Strategies that generate standard normal draws."""

@@ -1,0 +1,117 @@
+"""The ziggurat of Marsaglia and Tsang 2000, "The ziggurat method for generating random variables".
+
+The layers lie wholly under the bell, as in McFarland 2016, "A modified ziggurat algorithm for generating
+exponentially and normally distributed pseudorandom numbers". A draw from a layer then needs no test.
+"""
+
+import math
+from functools import cache
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.normals.base import NormalGenerator
+from distkit.normals.rejection import fill_by_rejection
+from distkit.numerics.arrays import BLOCK, Array, spans
+from distkit.sampling.streams import as_shape, draw_words
+
+#: Eleven bits of a word pick the layer, which leaves a double's 53 for the position in it.
+_SLOTS = 2**11
+_HALF_BELL_AREA = math.sqrt(math.pi / 2)
+
+
+@attrs.frozen
+class Ziggurat(NormalGenerator):
+    """Stacked rectangles of equal area fill 99.8% of the bell; the wedges beside them and the tail are exact."""
+
+    def draw(self, count: int, rng: Generator) -> Array:
+        return self.draw_scaled(count, rng, 0.0, 1.0)
+
+    def draw_scaled(self, count: int, rng: Generator, mu: float, sigma: float) -> Array:
+        """mu + sigma * draw(count, rng), scaled while each block is in cache."""
+        layers = _layers()
+        out = np.empty(as_shape(count))
+        # Folding sigma into the widths saves a pass, unless they would underflow.
+        folded = sigma if sigma > 1e-280 else 1.0
+        width_per_word = layers.width_per_word * folded
+        slots, widths = np.empty(min(out.size, BLOCK), np.int64), np.empty(min(out.size, BLOCK))
+        missed = np.empty(out.size, np.bool_)
+        for span in spans(out.size):
+            block = out[span]
+            words, slot, width = draw_words(block.size, rng), slots[: block.size], widths[: block.size]
+            np.bitwise_and(words, _SLOTS - 1, out=slot)
+            width_per_word.take(slot, mode="wrap", out=width)
+            np.isnan(width, out=missed[span])
+            block[:] = words
+            block *= width
+            if folded != sigma:
+                block *= sigma
+            if mu:
+                block += mu
+        outside = missed.nonzero()[0]
+        # A wedge fills about half of its box.
+        rest = fill_by_rejection(np.empty(outside.size), lambda tries: layers.try_remainder(tries, rng), 0.5)
+        out[outside] = mu + sigma * rest
+        return out
+
+
+class _Layers:
+    """The layers under exp(-x²/2), from the bottom up, and a box around each piece that they leave."""
+
+    def __init__(self) -> None:
+        edges = np.array(_layer_edges())
+        self.width_per_word = np.full(_SLOTS, np.nan)
+        self.width_per_word[: edges.size] = edges / 2.0**63
+
+        # Box 0 is the tail; box i is the wedge beside layer i; the last is the cap above the top layer.
+        self.tail_start = edges[0]
+        self.left = np.append(edges, 0.0)
+        self.width = -np.diff(self.left, prepend=self.tail_start)
+        top = np.exp(-0.5 * self.left**2)
+        self.height = np.diff(top, prepend=0.0)
+        self.bottom = top - self.height
+        areas = self.width * self.height
+        areas[0] = (
+            top[0] / self.tail_start
+        )  # under the exponential that touches the bell where the tail starts
+        self.cumulative_area = np.cumsum(areas)[:-1] / areas.sum()
+
+    def try_remainder(self, tries: int, rng: Generator) -> Array:
+        """Throw points into the boxes, each in proportion to its area, and keep those under the bell."""
+        pick, across, up, sign = rng.random((4, tries))
+        box = self.cumulative_area.searchsorted(pick, side="right")
+        x = self.left[box] + across * self.width[box]
+        under = self.bottom[box] + up * self.height[box] < np.exp(-0.5 * x * x)
+
+        # Marsaglia 1964, "Generating a variable from the tail of the normal distribution".
+        tail = np.flatnonzero(box == 0)
+        beyond = rng.standard_exponential(tail.size) / self.tail_start
+        x[tail] += beyond
+        under[tail] = up[tail] < np.exp(-0.5 * beyond * beyond)
+        return np.copysign(x, sign - 0.5)[under]
+
+
+def _layer_edges() -> list[float]:
+    """Where each layer's top corner meets the bell, for as many layers of one slot's area as fit."""
+    area = _HALF_BELL_AREA / _SLOTS
+    edges: list[float] = []
+    x, floor = 4.0, 0.0  # the lowest edge is near 4.2
+    while len(edges) < _SLOTS:
+        for _ in range(20):  # Newton's method needs four or five steps from the edge below
+            top = math.exp(-0.5 * x * x)
+            slope = top * (1 - x * x) - floor
+            if slope >= 0:  # past the largest rectangle that still fits
+                return edges
+            step = (x * (top - floor) - area) / slope
+            x -= step
+            if abs(step) < 1e-13:
+                break
+        else:
+            return edges
+        edges.append(x)
+        floor = math.exp(-0.5 * x * x)
+    return edges
+
+
+_layers = cache(_Layers)

@@ -1,0 +1,93 @@
+"""Turning input into float64, and working through it in blocks that stay in cache."""
+
+import numbers
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from distkit.errors import ParameterError
+
+Array: TypeAlias = NDArray[np.float64]
+IntArray: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+Values: TypeAlias = float | Array
+Function: TypeAlias = Callable[[Array], Array]
+#: Writes f(x) into `out`. Both are one-dimensional, and they may be the same array.
+Fill: TypeAlias = Callable[[Array, Array], None]
+
+#: Half a dozen temporaries of this length fit in a 1 MB cache, and the 1 µs of a NumPy call is small beside it.
+BLOCK = 16_384
+
+
+def spans(size: int, length: int = BLOCK) -> Iterator[slice]:
+    """Consecutive slices that cover `size` elements."""
+    return (slice(start, min(start + length, size)) for start in range(0, size, length))
+
+
+def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
+    """`values` as an array of some real type, copied only if it must be."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ParameterError(f"{name} must be a number or a rectangular array: {error}") from error
+    if array.dtype.kind == "O" and all(isinstance(item, numbers.Real | Decimal) for item in array.flat):
+        array = array.astype(np.float64)
+    if array.dtype.kind not in "biuf":
+        raise ParameterError(f"{name} must hold real numbers, got {repr(values)[:80]}")
+    if hasattr(values, "filled"):  # a masked value is a missing one
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
+    return array
+
+
+def apply(fill: Fill, values: NDArray[Any]) -> Array:
+    """Run `fill` over an array of any shape, type and layout, allocating only the result."""
+    if values.dtype == np.float64 and values.flags.c_contiguous:
+        out = np.empty(values.shape)
+    else:
+        values = out = values.astype(np.float64, order="C")
+    if out.size:
+        fill(values.reshape(-1), out.reshape(-1))
+    return out
+
+
+def blockwise(function: Function) -> Fill:
+    """The `Fill` that calls `function` on one block at a time."""
+
+    def fill(x: Array, out: Array) -> None:
+        for span in spans(x.size):
+            out[span] = function(x[span])
+
+    return fill
+
+
+def extent(x: Array) -> tuple[float, float]:
+    """The least and the greatest of a non-empty array; both NaN if it holds one."""
+    if x.size == 1:
+        value = x.item()
+        return value, value
+    return np.minimum.reduce(x), np.maximum.reduce(x)
+
+
+def patch(out: Array, where: Any, function: Callable[..., Any], *arguments: Values) -> Array:
+    """Overwrite `out` with `function(*arguments)`, computed only where the mask is set.
+
+    The mask and the arguments are scalars or arrays aligned with `out`.
+    """
+    if np.count_nonzero(where):
+        where = np.broadcast_to(where, out.shape)
+        out[where] = function(*(a[where] if isinstance(a, np.ndarray) else a for a in arguments))
+    return out
+
+
+def branch(
+    where: Any, if_set: Callable[..., Any], otherwise: Callable[..., Any], *arguments: Values
+) -> Array:
+    """`numpy.where` that computes each side only where it is needed."""
+    chosen = np.count_nonzero(where)
+    if chosen in (0, np.size(where)):
+        return (if_set if chosen else otherwise)(*arguments)  # type: ignore[no-any-return]
+    out = patch(np.empty(where.shape), where, if_set, *arguments)
+    return patch(out, ~where, otherwise, *arguments)

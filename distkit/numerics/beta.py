@@ -1,0 +1,119 @@
+"""The beta law with shapes a and b: density, both tails and quantiles, at any shapes."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from distkit.numerics.arrays import Array, Values, branch, patch
+from distkit.numerics.doubles import TINY
+from distkit.numerics.fractions import continued_fraction
+from distkit.numerics.incomplete import Tail
+from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, stirling_error
+
+#: How close to the truth SciPy's quantile must prove to be: a fifth of what distkit promises.
+_QUANTILE_RTOL = 2e-13
+
+
+def log_density(x: Array, a: Values, b: Values) -> Array:
+    def plain(x: Array, a: Values, b: Values) -> Array:
+        return special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - log_beta(a, b)
+
+    def saddle_point(x: Array, a: Values, b: Values) -> Array:
+        return _saddle_point_kernel(x, a, b) - np.log(x) - np.log1p(-x)
+
+    return branch(_is_large(a, b) and _is_large(a, b) & (x > TINY) & (x < 1), saddle_point, plain, x, a, b)
+
+
+def log_beta(a: Values, b: Values) -> Array:
+    """log B(a, b). SciPy's subtracts log-gammas, which costs digits once a shape is in the hundreds."""
+
+    def by_stirling(a: Values, b: Values) -> Array:
+        return -(a * np.log1p(b / a) + b * np.log1p(a / b)) - log_kernel_at_mean(a, b)
+
+    return branch((a + b > STIRLING_FROM) & (np.minimum(a, b) > 1e-280), by_stirling, special.betaln, a, b)
+
+
+def _is_large(a: Values, b: Values) -> Any:
+    return np.any(np.minimum(a, b) >= STIRLING_FROM) and np.minimum(a, b) >= STIRLING_FROM
+
+
+def log_kernel_at_mean(a: Values, b: Values) -> Array:
+    errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
+    return 0.5 * np.log(np.minimum(a, b) * (np.maximum(a, b) / (a + b))) - LOG_SQRT_2PI + errors
+
+
+def _shortfall(x: Array, a: Values, b: Values) -> Array:
+    """a - (a + b) x, from whichever of x and 1 - x is exact."""
+    return np.where(x < 0.5, a - (a + b) * x, (a + b) * (1 - x) - b)
+
+
+def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
+    shortfall = _shortfall(x, a, b)
+    deviances = deviance(a, (a + b) * x, -shortfall) + deviance(b, (a + b) * (1 - x), shortfall)
+    return log_kernel_at_mean(a, b) - deviances
+
+
+class _BetaTail(Tail):
+    def _scipy(self, x: Array, *parameters: Any) -> Array:
+        a, b = parameters
+        if not self.upper:
+            return special.betainc(a, b, x)
+
+        def by_subtraction(x: Array, a: Values, b: Values) -> Array:
+            out = 1 - special.betainc(a, b, x)
+            return patch(out, out < 0.05, special.betaincc, a, b, x)
+
+        # betaincc is ten times slower than betainc, so it serves only where nothing else is accurate.
+        return branch(x >= 0.5, lambda x, a, b: special.betainc(b, a, 1 - x), by_subtraction, x, a, b)
+
+    def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
+        return not self.upper and x < TINY
+
+    def _fraction_converges(self, x: Array, *parameters: Any) -> Any:
+        shortfall = _shortfall(x, *parameters)
+        return shortfall < -np.minimum(1, parameters[0] + parameters[1]) / 2 if self.upper else shortfall > 0
+
+    def _log_kernel(self, x: Array, *parameters: Any) -> Array:
+        """log(x^a (1 - x)^b / B(a, b))."""
+        a, b = parameters
+
+        def plain(x: Array, a: Values, b: Values) -> Array:
+            return a * np.log(x) + b * np.log1p(-x) - log_beta(a, b)
+
+        return branch(_is_large(a, b) & (x > TINY), _saddle_point_kernel, plain, x, a, b)
+
+    def fraction(self, x: Array, *parameters: Any) -> Array:
+        """DiDonato and Morris 1992, "Algorithm 708", equation 40."""
+        a, b = parameters
+        gap, y = _shortfall(x, a, b), 1 - x
+        if self.upper:
+            a, b, x, y, gap = b, a, y, x, -gap
+        unit = 1 + np.abs(gap)  # dividing through by it keeps every term in range
+
+        def term(n: int) -> tuple[Array, Array]:
+            odd = a + (2 * n - 1)
+            shared = n * ((b - n) / odd * x) / unit
+            numerator = (a + (n - 1)) / unit * ((a + b + (n - 1)) / odd * x) * shared
+            return numerator, shared + (n + (a + n) / (odd + 2) * (gap + 1 + n * (1 + y))) / unit
+
+        return unit * continued_fraction(a / (a + 1) * (gap + 1) / unit, term)
+
+
+lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)
+
+
+def quantile(p: Array, a: Values, b: Values, *, from_above: bool) -> Array:
+    """The x with a lower, or upper, tail of p. NaN where SciPy's inverse is wrong, as it is for tiny p."""
+    x = special.betainccinv(a, b, p) if from_above else special.betaincinv(a, b, p)
+    smaller = np.minimum(p, 1 - p)
+
+    def brackets(tail: Tail) -> Any:
+        def holds(x: Array, smaller: Array, a: Values, b: Values) -> Any:
+            left, right = (tail(np.minimum(x * (1 + side * _QUANTILE_RTOL), 1), a, b) for side in (-1, 1))
+            return (np.minimum(left, right) <= smaller) & (smaller <= np.maximum(left, right))
+
+        return holds
+
+    right = branch((p > 0.5) != from_above, brackets(upper), brackets(lower), np.nan_to_num(x), smaller, a, b)
+    return np.where(right, x, np.nan)

@@ -1,0 +1,110 @@
+"""The gamma law with shape a and scale s: density, both tails and quantiles, at any shape."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from distkit.numerics.arrays import Array, Values, branch, patch
+from distkit.numerics.doubles import EPS, HUGE, TINY
+from distkit.numerics.fractions import continued_fraction
+from distkit.numerics.incomplete import FAR, Tail
+from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, log_ratio, stirling_error
+
+#: Above this shape SciPy's tails are worse than 3e-13 past 4.5 standard deviations, where it leaves Temme's
+#: expansion; by a shape of 1e8 they have no digit right.
+_LARGE_SHAPE = 100.0
+
+
+def log_density(x: Array, a: Values, s: Values) -> Array:
+    def plain(x: Array, a: Values, s: Values) -> Array:
+        power = np.where(a == 1, 0.0, (a - 1) * log_ratio(x, s))
+        return power - x / s - (special.gammaln(a + 1) - np.log(a) + np.log(s))
+
+    def saddle_point(x: Array, a: Values, s: Values) -> Array:
+        return _log_kernel(x, a, s) - np.log(np.where(x > 0, x, 1.0))
+
+    return branch(a < STIRLING_FROM, plain, saddle_point, x, a, s)
+
+
+def _log_kernel(x: Array, a: Values, s: Values) -> Array:
+    """log(z^a e^-z / Γ(a)) at z = x / s."""
+
+    def plain(x: Array, a: Values, s: Values) -> Array:
+        return a * log_ratio(x, s) - x / s - (special.gammaln(a + 1) - np.log(a))
+
+    def saddle_point(x: Array, a: Values, s: Values) -> Array:
+        z = x / s
+        return 0.5 * np.log(a) - LOG_SQRT_2PI - stirling_error(a) - deviance(a, z, z - a)
+
+    return branch((a < STIRLING_FROM) | (x / s < TINY) | (x / s > HUGE), plain, saddle_point, x, a, s)
+
+
+class _GammaTail(Tail):
+    def _scipy(self, x: Array, *parameters: Any) -> Array:
+        a, s = parameters
+        z = x / s
+        out = special.gammaincc(a, z) if self.upper else special.gammainc(a, z)
+        return patch(out, z < TINY, self._leading_term, x, a, s)
+
+    def _leading_term(self, x: Array, a: Values, s: Values) -> Array:
+        """For x / s that underflows: a tiny shape has real mass there."""
+        log_lower = a * log_ratio(x, s) - _log_factorial(a)
+        return -np.expm1(log_lower) if self.upper else np.exp(log_lower)
+
+    def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
+        a, s = parameters
+        return np.any(a > _LARGE_SHAPE) and (a > _LARGE_SHAPE) & (np.abs(x / s - a) > FAR * np.sqrt(a))
+
+    def _fraction_converges(self, x: Array, *parameters: Any) -> Any:
+        a, s = parameters
+        return x / s > a + 1 if self.upper else x / s < a
+
+    def _log_kernel(self, x: Array, *parameters: Any) -> Array:
+        return _log_kernel(x, *parameters)
+
+    def fraction(self, x: Array, *parameters: Any) -> Array:
+        """Legendre's fraction above and Perron's below, in forms that subtract only z - a."""
+        a, s = parameters
+        z = x / s
+        gap = z - a + 1 if self.upper else a - z  # dividing through by it keeps every term in range
+        ones = np.ones_like(z)
+        if self.upper:
+            return gap * continued_fraction(ones, lambda n: (n / gap * ((a - n) / gap), 1 + 2 * n / gap))  # type: ignore[no-any-return]
+        return gap * continued_fraction(ones, lambda n: (n / gap * (z / gap), 1 + n / gap))  # type: ignore[no-any-return]
+
+    def __call__(self, x: Array, *parameters: Values) -> Array:
+        a, s = parameters
+        out = super().__call__(x, a, s)
+        # Where SciPy's small tail is wrong, so is one minus it.
+        return patch(out, (out > 0.9) & self._scipy_is_inaccurate(x, a, s), self._complement, x, a, s)
+
+    def _complement(self, x: Array, a: Values, s: Values) -> Array:
+        return 1 - _GammaTail(not self.upper)(x, a, s)
+
+
+lower, upper = _GammaTail(upper=False), _GammaTail(upper=True)
+
+
+def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
+    """The x with a lower, or upper, tail of p. NaN where SciPy's inverse cannot be trusted."""
+    z = special.gammainccinv(a, p) if from_above else special.gammaincinv(a, p)
+
+    def leading_term(p: Array, a: Values, s: Values) -> Array:
+        log_lower = np.log1p(-p) if from_above else np.log(p)
+        return np.exp((log_lower + _log_factorial(a)) / a + np.log(s))  # type: ignore[no-any-return]
+
+    out = patch(s * z, z < TINY / EPS, leading_term, p, a, s)
+    out[(p < TINY / EPS) | (a > _LARGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan
+    return out
+
+
+def _log_factorial(a: Values) -> Array:
+    """log Γ(1 + a). Below 1e-3, where 1 + a would round a away, five terms of its series do."""
+    zeta2, zeta3, zeta4, zeta5 = special.zeta([2.0, 3.0, 4.0, 5.0])
+    return branch(
+        a < 1e-3,
+        lambda a: a * (a * (zeta2 / 2 - a * (zeta3 / 3 - a * (zeta4 / 4 - a * zeta5 / 5))) - np.euler_gamma),
+        lambda a: special.gammaln(a + 1),
+        a,
+    )

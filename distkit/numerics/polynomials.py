@@ -1,0 +1,88 @@
+"""Chebyshev interpolation on [0, 1], for many intervals at once: a row per node, a column per interval."""
+
+from functools import cache
+
+import numpy as np
+from numpy.polynomial import chebyshev, legendre
+
+from distkit.numerics.arrays import Array
+
+DEGREE = 16
+#: Chebyshev points, rounded to multiples of 1/256 so that on a dyadic interval each node is an exact double.
+NODES = np.round(128 * (1 - np.cos(np.arange(DEGREE + 1) * np.pi / DEGREE))) / 256
+#: Where a fit is verified. They are not dyadic, so a staircase cannot pass for a line.
+CHECKS = np.array([0.0587, 0.3571, 0.6473, 0.9419])
+POINTS = np.concatenate([NODES, CHECKS])
+
+
+def transform(matrix: Array, columns: Array) -> Array:
+    """A matrix product that does not go through BLAS, whose last bit can depend on its thread count."""
+    product: Array = np.einsum("ij,jk->ik", matrix, columns)
+    return product
+
+
+def basis(s: Array, degree: int = DEGREE) -> Array:
+    """The matrix that takes coefficients to values at s."""
+    return np.asarray(chebyshev.chebvander(2 * s - 1, degree), dtype=np.float64)
+
+
+@cache
+def _inverse_basis() -> Array:
+    return np.asarray(np.linalg.inv(basis(NODES)), dtype=np.float64)
+
+
+def fit(values: Array) -> Array:
+    """The coefficients through `values` at `NODES`. A constant comes out exactly."""
+    middle = values[DEGREE // 2]
+    coefficients = transform(_inverse_basis(), values - middle)
+    coefficients[0] += middle
+    return coefficients
+
+
+def evaluate(coefficients: Array, s: Array, column: "np.typing.NDArray[np.intp] | None" = None) -> Array:
+    """Each s through its own column of coefficients (Clenshaw 1955)."""
+    rows = (row if column is None else row.take(column) for row in coefficients[::-1])
+    doubled = 4 * s - 2
+    current, last = next(rows) + np.zeros_like(s), np.zeros_like(s)
+    for row in rows:
+        following = doubled * current
+        following -= last
+        following += row
+        current, last = following, current
+    return current - 0.5 * doubled * last
+
+
+@cache
+def restriction(parts: int) -> Array:
+    """Entry [k, i, j] is what coefficient j gives to coefficient k of the i-th of `parts` equal subintervals."""
+    if parts == 1:
+        return np.eye(DEGREE + 1)[:, None, :]
+    halves = [np.triu(fit(basis((NODES + side) / 2))) for side in (0, 1)]
+    finer = [np.einsum("kl,lij->kij", half, restriction(parts // 2)) for half in halves]
+    return np.stack(finer, axis=2).reshape(DEGREE + 1, parts, DEGREE + 1)
+
+
+@cache
+def to_powers(degree: int) -> Array:
+    """The matrix that takes coefficients to those of 1, s, s², ..."""
+    matrix = np.eye(degree + 1)
+    matrix[:2, 1] = -1, 2
+    for k in range(2, degree + 1):
+        matrix[:, k] = 4 * np.roll(matrix[:, k - 1], 1) - 2 * matrix[:, k - 1] - matrix[:, k - 2]
+    return matrix
+
+
+@cache
+def differentiation() -> Array:
+    """The matrix that takes coefficients to those of the derivative in s."""
+    return np.vstack([2 * chebyshev.chebder(np.eye(DEGREE + 1)), np.zeros(DEGREE + 1)])
+
+
+@cache
+def running_mean() -> Array:
+    """The matrix that takes coefficients to those of the mean over [0, s].
+
+    s times that mean is the integral, with relative accuracy however small s is.
+    """
+    points, weights = legendre.leggauss(DEGREE // 2 + 1)
+    return fit(np.array([weights @ basis(s * (points + 1) / 2) / 2 for s in NODES]))

@@ -1,0 +1,86 @@
+"""Validators and converters for the fields of a distribution."""
+
+import math
+import numbers
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from distkit.errors import ParameterError
+
+
+@attrs.frozen
+class Range:
+    """An attrs validator for a number, or an array of numbers, from `low` to `high`, both included.
+
+    A scalar is stored back as a Python number, so that a float32 cannot drag a formula down to its
+    precision. A field annotated `float` or `int` takes scalars only.
+    """
+
+    low: float
+    high: float
+    rule: str
+    whole: bool = False
+
+    def __call__(self, instance: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+        if type(value) is float and self.low <= value <= self.high and not self.whole:
+            return
+        if isinstance(value, np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if isinstance(value, numbers.Real):
+            if not (self.low <= _python_number(value) <= self.high and not (self.whole and float(value) % 1)):
+                raise ParameterError(f"{field.name} must be {self.rule}, got {value}")
+            integral = self.whole or (field.type in (int, "int") and not float(value) % 1)
+            object.__setattr__(instance, field.name, math.floor(value) if integral else float(value))
+        elif field.type in (float, int, "float", "int"):
+            raise ParameterError(f"{field.name} must be a single real number, got {value!r}")
+        else:
+            self.check(field.name, value)
+
+    def check(self, name: str, values: ArrayLike) -> None:
+        """Raise a `ParameterError` that names the first of `values` outside the range."""
+        array = np.asarray(values)
+        if array.dtype.kind not in "biuf":
+            raise ParameterError(f"{name} must be numeric, got {values!r}")
+        array = array.astype(np.float64, copy=False)
+        valid = (self.low <= array) & (array <= self.high)
+        if self.whole:
+            valid &= array == np.floor(array)
+        if not valid.all():
+            index = [int(i) for i in np.argwhere(~valid)[0]]
+            raise ParameterError(f"{name}{index or ''} must be {self.rule}, got {array[tuple(index)]}")
+
+
+def _python_number(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+_ABOVE_ZERO = math.nextafter(0.0, 1.0)
+_BELOW_INFINITY = math.nextafter(math.inf, 0.0)
+
+finite = Range(-_BELOW_INFINITY, _BELOW_INFINITY, "finite")
+positive = Range(_ABOVE_ZERO, _BELOW_INFINITY, "positive and finite")
+non_negative = Range(0.0, _BELOW_INFINITY, "finite and at least 0")
+probability = Range(0.0, 1.0, "in [0, 1]")
+positive_probability = Range(_ABOVE_ZERO, 1.0, "in (0, 1]")
+# Doubles tell whole numbers apart only up to 2^53.
+integer = Range(-(2.0**53), 2.0**53, "a whole number from -2^53 to 2^53", whole=True)
+count = Range(0.0, 2.0**53, "a whole number from 0 to 2^53", whole=True)
+positive_count = Range(1.0, 2.0**53, "a whole number from 1 to 2^53", whole=True)
+
+
+def frozen_array(values: ArrayLike) -> NDArray[np.float64]:
+    """An attrs converter for an array parameter: a read-only float64 copy."""
+    try:
+        array = np.asarray(values).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise ParameterError(f"an array parameter must hold real numbers, got {values!r}") from error
+    array.flags.writeable = False
+    return array
+
+
+def array_key(values: NDArray[Any]) -> tuple[tuple[int, ...], bytes]:
+    """An attrs `eq` key that makes an array parameter comparable and hashable."""
+    return values.shape, (values + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
