@@ -85,6 +85,8 @@ def inner_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | No
     if not sound.size or ray.weights[sound[0]] < log_negligible:
         return None
     first = int(sound[0])
+    if np.ptp(ray.logs[first : first + 32]) < 1e-13:  # level, so a panel will do
+        return None
     overflows = first > 0 and ray.logs[first - 1] > ray.logs[first]
     if not overflows and ray.distance[first] > 1 / _OVERFLOW_RANGE:
         return None

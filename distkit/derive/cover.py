@@ -9,7 +9,7 @@ import numpy as np
 from distkit.derive.caps import Cap, inner_cap, outer_cap
 from distkit.derive.rays import Ray, Terrain
 from distkit.derive.search import FINE_BITS, Search
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, rank, ulp, unrank
 from distkit.numerics.panels import LEAF, Integrand, Panels, refine
 
@@ -104,10 +104,23 @@ def _edges(ray: Ray, log_negligible: float, lattice: bool) -> Array:
     if matters.size:
         changed = ~(np.abs(ray.logs - ray.logs[0]) <= 1e-13 + 4 * EPS * abs(ray.logs[0]))
         start = max(int(matters[0]), int(changed.argmax()) if changed.any() else ray.logs.size)
-        distance = ray.distance[max(start - 2, 0) : matters[-1] + 3]
+        chosen = slice(max(start - 2, 0), matters[-1] + 3)
+        distance = _subdivided(ray.distance[chosen], ray.logs[chosen], ray.weights[chosen] > log_negligible)
     if lattice:
         distance = np.append(distance[distance > _NEAR_ANCHOR], np.arange(0, _NEAR_ANCHOR + 1, LEAF))
     return np.append(ray.at(distance), [ray.anchor, ray.end])
+
+
+def _subdivided(distance: Array, logs: Array, matters: Mask) -> Array:
+    """Cut steep intervals in advance, to a fall of e^6 a part, which saves rounds of refining."""
+    fall = np.abs(np.diff(logs))
+    # Where the formula underflows, the fall just before is the best guide.
+    fall[1:] = np.where(np.isfinite(fall[1:]), fall[1:], 2 * fall[:-1])
+    fall = np.where(np.isfinite(fall) & (matters[:-1] | matters[1:]), fall, 0.0)
+    parts = 2 ** np.ceil(np.log2(fall / 6)).clip(0, 8).astype(np.int64)
+    place = np.arange(parts.sum()) - np.repeat(np.cumsum(parts) - parts, parts)
+    cuts = np.repeat(distance[:-1], parts) + np.repeat(np.diff(distance) / parts, parts) * place
+    return np.append(cuts, distance[-1:])
 
 
 def _poles(integrand: Integrand, panels: Panels, terrain: Terrain) -> Array:

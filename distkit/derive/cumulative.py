@@ -1,12 +1,17 @@
 """Both tails of an integrated density, each accumulated from its own end."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from distkit.derive.mass import LOG_UNIT, Mass
-from distkit.inverters.bisection import bisect
+from distkit.inverters.bisection import UPPER_TAIL
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, patch
+from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, branch, patch
+from distkit.numerics.lazy import lazy
 from distkit.numerics.panels import LEAF
+
+#: Three or four steps are the rule; more mean a zero of the density, which needs a bracket.
+_NEWTON_STEPS = 8
 
 
 class Cumulative:
@@ -52,6 +57,7 @@ class Cumulative:
         self.from_below: Mask = self.below[cell] <= self.above[cell + 1]
         coefficients = panels.coefficients[:, smooth]
         coefficients[1::2] *= np.where(self.from_below, 1.0, -1.0)
+        self.values = coefficients
         self.means = polynomials.transform(polynomials.running_mean(), coefficients)
 
     def tail(self, x: Array, upper: bool) -> Array:
@@ -87,16 +93,48 @@ class Cumulative:
         out = np.where(from_below, left, right) + np.where(from_below == upper, -part, part)
         return out.clip(right, left) if upper else out.clip(left, right)
 
-    def lattice_quantile(self, p: Array, upper: bool) -> Array:
-        """The smallest whole x with cdf(x) >= p, or sf(x) <= p: a search for the cell, and bisection in a long one."""
-        if upper:
-            edge = self.edges.size - self.above[::-1].searchsorted(p, side="right")
-        else:
-            edge = self.below.searchsorted(p)
-        low, high = self.edges[edge - 1] - 1, self.edges[edge] - 1
-        sign = -1.0 if upper else 1.0
+    def quantile(self, p: Array, upper: bool) -> Array:
+        """Where the cdf, or sf, is p: Newton's method inside one cell, and NaN where that does not settle.
 
-        def search(p: Array, low: Array, high: Array) -> Array:
-            return bisect(lambda x: sign * self.tail(x, upper), sign * p, low, high, lattice=True)
+        On a lattice, the mass of each point k is spread over (k, k + 1].
+        """
+        # Each p is measured from the end that it is nearer, except on a lattice, whose ties must fall exactly.
+        from_top = np.full(p.size, upper) if self.lattice else (p > UPPER_TAIL) != upper
+        t = np.where(from_top == upper, p, 1 - p)
+        cell = branch(
+            from_top,
+            lambda t: self.edges.size - 1.0 - self._above_rising.searchsorted(t, side="right"),
+            lambda t: self.below.searchsorted(t) - 1.0,
+            t,
+        ).astype(np.intp)
+        left, right = (np.where(from_top, self.above[edge], self.below[edge]) for edge in (cell, cell + 1))
+        low, high, kind = self.edges[cell], self.edges[cell + 1], self.kind[cell]
+        out = np.where(kind >= self.unit.size + len(self.caps), high, np.nan)
+        return patch(out, kind < self.unit.size, self._solve, t, left, right, low, high, kind.astype(np.intp))
 
-        return patch(high, high - low > 1, search, p, low, high)
+    def _solve(
+        self, t: Array, left: Array, right: Array, low: Array, high: Array, column: NDArray[np.intp]
+    ) -> Array:
+        from_below = self.from_below[column]
+        start, end = np.where(from_below, left, right), np.where(from_below, right, left)
+        wanted = np.abs(t - start) / self.unit[column]
+        means, values = self.means[:, column], self.values[:, column]
+        # The first guess takes the tail for an exponential.
+        s = np.where(start * end > 0, np.log1p((t - start) / start) / np.log1p((end - start) / start), np.nan)
+        s = np.where(np.isfinite(s), s, (t - start) / (end - start))
+        out, index = np.full(t.size, np.nan), np.arange(t.size)
+        for _ in range(_NEWTON_STEPS):
+            step = (s * polynomials.evaluate(means, s) - wanted) / polynomials.evaluate(values, s)
+            s = (s - step).clip(0, 1)
+            # The error after a step is about its square.
+            going = ~(np.abs(step) <= 1e-8 * s)
+            out[index[~going]] = s[~going]
+            if not going.any():
+                break
+            if going.mean() < 0.5:
+                index, s, wanted, means, values = (a[..., going] for a in (index, s, wanted, means, values))
+        return np.where(from_below, low + out * (high - low), high - out * (high - low))
+
+    @lazy
+    def _above_rising(self) -> Array:
+        return self.above[::-1].copy()

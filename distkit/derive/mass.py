@@ -4,7 +4,6 @@ import math
 
 import attrs
 import numpy as np
-from scipy import special
 
 from distkit.derive.caps import ABOVE_FLOOR, Cap
 from distkit.derive.cover import Cover, Effort
@@ -22,6 +21,8 @@ _DEPTH = 750.0
 _EFFORTS = (Effort(_DEPTH), Effort(_DEPTH, everywhere=True), *(Effort(_DEPTH, bits) for bits in (14, 17, 20)))
 #: Masses are held in units of exp(-600) of the largest, so that the farthest tails keep their digits.
 LOG_UNIT = 600.0
+#: In those units, an error of 1e-13 of a tail of 1e-300.
+_UNSEEN = math.exp(LOG_UNIT) * 1e-313
 
 
 @attrs.frozen
@@ -41,7 +42,7 @@ class Mass:
             logs = np.append(
                 panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps]
             )
-            mass = cls(cover, float(special.logsumexp(logs)), integrand)
+            mass = cls(cover, _log_sum(logs), integrand)
             slack = mass._require_convergence(label)
             if not normalized or abs(mass.log_total) <= 10 * slack:
                 return mass
@@ -138,6 +139,11 @@ class Mass:
         )
 
 
+def _log_sum(logs: Array) -> float:
+    top = logs.max()
+    return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)
+
+
 def _urgency(panels: Panels, caps: list[Cap]) -> Array:
     """Positive for a panel whose error would show in the nearer tail; the larger, the more mass is at stake."""
     log_unit = panels.log_unit
@@ -153,7 +159,7 @@ def _urgency(panels: Panels, caps: list[Cap]) -> Array:
     error = panels.error * unit
     # Integration shrinks a smooth panel's error a hundredfold, but not that of a jump, of which there can be many.
     passes = (panels.error <= 2e-11 * panels.least) | (error <= 1e-13 * np.minimum(before, after))
-    passes |= log_unit < top + LOG_UNIT - _DEPTH
+    passes |= error < _UNSEEN
     if (panels.stubborn & ~passes).any():
         passes |= _is_noise(panels, before / (before + mass + after))
     return np.where(passes, 0.0, error)

@@ -29,6 +29,8 @@ class Ray:
     is_open: bool
     distance: Array
     logs: Array
+    #: The log of the mass within a factor e of each distance.
+    weights: Array
 
     @classmethod
     def scan(cls, integrand: Integrand, anchor: float, end: float, is_open: bool) -> "Ray":
@@ -39,21 +41,18 @@ class Ray:
             distance = np.unique(np.floor(distance))
         distance = np.append(distance, reach)
         x = (anchor + math.copysign(1, end - anchor) * distance).clip(min(anchor, end), max(anchor, end))
-        return cls(anchor, end, is_open, distance, integrand.log(x))
+        logs = integrand.log(x)
+        return cls(
+            anchor, end, is_open, distance, logs, np.where(logs < np.inf, logs + np.log(distance), -np.inf)
+        )
 
     @property
     def direction(self) -> float:
         return math.copysign(1, self.end - self.anchor)
 
-    @property
-    def weights(self) -> Array:
-        """The log of the mass within a factor e of each distance."""
-        return np.where(self.logs < np.inf, self.logs + np.log(self.distance), -np.inf)
-
     def at(self, distance: Array) -> Array:
-        return (self.anchor + self.direction * distance).clip(
-            min(self.anchor, self.end), max(self.anchor, self.end)
-        )
+        x = self.anchor + distance if self.end > self.anchor else self.anchor - distance
+        return x.clip(min(self.anchor, self.end), max(self.anchor, self.end), out=x)
 
 
 @attrs.frozen

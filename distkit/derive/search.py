@@ -76,7 +76,10 @@ class Search:
 
     def _scan_rows(self, ray: Ray, distance: Array, step: Array) -> None:
         logs = self.integrand.log(ray.at(distance))
-        heaviest = logs.max(axis=1, where=logs < np.inf, initial=-np.inf) + np.log(distance[:, 2])
+        heaviest = logs.max(axis=1)
+        if heaviest.max() == np.inf:
+            heaviest = logs.max(axis=1, where=logs < np.inf, initial=-np.inf)
+        heaviest += np.log(distance[:, 2])
         self.top = max(self.top, float(heaviest.max()))
         rows = np.flatnonzero(heaviest > self.top - self.depth)
         if not rows.size:
@@ -85,11 +88,13 @@ class Search:
         slope = np.diff(logs)
         bend = np.diff(slope)
         wiggle = np.abs(np.diff(bend, 2))
-        if wiggle.max() <= _ROUGH and bend.min() > -1:
+        rows = np.flatnonzero(~(wiggle.max(axis=1) <= _ROUGH) | (bend.min(axis=1) < -1))
+        if not rows.size:
             return
 
         # From here on, columns are the points that have a fourth difference.
-        logs, distance, bend = logs[:, 2:-2], distance[:, 2:-2], bend[:, 1:-1]
+        logs, distance, bend = logs[rows, 2:-2], distance[rows, 2:-2], bend[rows, 1:-1]
+        slope, wiggle, step = slope[rows], wiggle[rows], step[rows]
         before, after = slope[:, 1:-2], slope[:, 2:-1]
         rounding = 32 * (
             EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(ray.anchor) / step
@@ -98,7 +103,9 @@ class Search:
         rough = matters & ~(wiggle <= _ROUGH + np.where(rounding < np.inf, rounding, 0))
         row, column = np.nonzero(rough[:, :-1].reshape(len(rows), -1, _STEPS_PER_PANEL).any(axis=2))
         start = distance[row, column * _STEPS_PER_PANEL]
-        self.breaks += [ray.at(start + k * _STEPS_PER_PANEL * step[row, 0]) for k in (-1, 0, 1, 2)]
+        self.breaks.append(
+            ray.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1)
+        )
 
         row, column = np.nonzero(matters & (before > 0) & (after <= 0) & (rough | (bend < -1)))
         self._peaks.append((distance[row, column], logs[row, column] + np.log(step[row, 0])))
@@ -111,4 +118,4 @@ class Search:
         distance, step, rise, bend = distance[narrow], step[narrow], rise[narrow], bend[narrow]
         width = np.maximum(2.0 ** np.floor(np.log2(step / np.sqrt(-bend))), ray.distance[0])
         vertex = np.rint((distance - step * (0.5 + rise / bend)) / width) * width
-        self.breaks += [ray.at(vertex + k * width) for k in (-64, -16, -4, 0, 4, 16, 64)]
+        self.breaks.append(ray.at(vertex + np.outer([-64, -16, -4, 0, 4, 16, 64], width)).reshape(-1))

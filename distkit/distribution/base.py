@@ -309,12 +309,13 @@ class Distribution(Generic[DrawT, DrawsT]):
 
         With a `source`, the draws are `ppf(source.uniforms(size, rng=rng))`.
         """
+        draws, generator = self._setup.draws, np.random.default_rng(rng)
         if source is not None:
             self._check_inversion(source)
-        draws = self._setup.draws.sample(
-            (1,) if size is None else as_shape(size), np.random.default_rng(rng), source
-        )
-        return draws.item() if size is None else draws
+        elif type(size) is int and 0 < size <= draws.direct_limit:
+            return draws.direct(size, generator)
+        values = draws.sample((1,) if size is None else as_shape(size), generator, source)
+        return values.item() if size is None else values
 
     def stream(self, rng: Seed = None) -> Iterator[DrawT]:
         """Endless single draws, made in blocks: far faster than `sample()` in a loop."""

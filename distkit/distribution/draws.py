@@ -10,13 +10,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from distkit.distribution.lattice_draws import lattice_draws
 from distkit.distribution.law import Law
 from distkit.errors import ParameterError
 from distkit.inverters.base import as_int64
-from distkit.numerics.arrays import BLOCK, real_array
+from distkit.inverters.grid import Grid
+from distkit.numerics.arrays import BLOCK, LONG_BLOCK, real_array, spans
 from distkit.numerics.lazy import lazy
 from distkit.sampling.source import PseudoRandom, Source
-from distkit.sampling.streams import CHUNK, draw_in_chunks
+from distkit.sampling.streams import CHUNK, Draw, draw_in_chunks
 
 #: A stream starts with a small block, so that its first draw is cheap.
 _FIRST_BLOCKS = (256, 4096)
@@ -28,23 +30,36 @@ class Draws:
     def __init__(self, law: Law) -> None:
         self.law = law
         self.dtype = np.dtype(np.int64 if law.lattice else np.float64)
+        self._hook = self._find_hook() if law.inverter is None else None
+        self._table_from = law.table_draws if self._hook else min(law.table_draws, law.table_quantiles)
+        #: Up to this many draws come straight from one call of the hook.
+        self.direct_limit = min(CHUNK, self._table_from - 1) if self._hook else 0
 
     def sample(self, shape: tuple[int, ...], rng: Generator, source: Source | None) -> NDArray[Any]:
         count, law = math.prod(shape), self.law
         if source is not None:
             return self._invert(source, shape, rng)
-        hook = self._hook if law.inverter is None and count < law.table_draws else None
-        if hook is not None and 0 < count <= CHUNK:
-            draws = self._call(hook, count, rng)
-            return draws if len(shape) == 1 else draws.reshape(shape)
+        if 0 < count <= self.direct_limit:
+            return self.direct(count, rng).reshape(shape)
         out = np.empty(shape, self.dtype)
-        if count and hook is not None:
-            draw_in_chunks(lambda part, rng: np.copyto(part, self._call(hook, part.size, rng)), out, rng)
+        if count >= self._table_from and law.inverter is None:
+            draw_in_chunks(self._from_table, out, rng)
+        elif count and self._hook:
+            draw_in_chunks(law.hooks.get("sample_into", self._copy_draws), out, rng)
         elif count:
-            draw_in_chunks(
-                law.lower.for_size(count, min(law.table_draws, law.table_quantiles)).draw, out, rng
-            )
+            draw_in_chunks(law.lower.exact.draw, out, rng)
         return out
+
+    def _copy_draws(self, out: NDArray[Any], rng: Generator) -> None:
+        for span in spans(out.size, LONG_BLOCK):
+            out[span] = self.direct(span.stop - span.start, rng)
+
+    @lazy
+    def _from_table(self) -> Draw:
+        if self.law.lattice:
+            return lattice_draws(self.law)
+        table = self.law.lower.table
+        return table.scatter if isinstance(table, Grid) else table.draw
 
     def _invert(self, source: Source, shape: tuple[int, ...], rng: Generator) -> NDArray[Any]:
         if not isinstance(source, Source):
@@ -55,13 +70,10 @@ class Draws:
         # Another source may keep its array, so only ours is overwritten.
         flat = uniforms.astype(np.float64, order="C", copy=type(source) is not PseudoRandom).reshape(-1)
         if flat.size:
-            self.law.lower.for_size(flat.size, self.law.table_quantiles).transform(
-                flat, flat.view(self.dtype)
-            )
+            self.law.lower.for_size(flat.size).transform(flat, flat.view(self.dtype))
         return flat.view(self.dtype).reshape(shape)
 
-    @lazy
-    def _hook(self) -> Callable[[int, Generator], Any] | None:
+    def _find_hook(self) -> Callable[[int, Generator], Any] | None:
         hook = self.law.hooks.get("sample")
         if hook is None or self.law.attributes["sample"] == "_sample":
             return hook
@@ -70,14 +82,16 @@ class Draws:
             return lambda count, rng: hook(count, rng=rng)
         return None if self.law.is_defined else lambda count, _: hook(count)
 
-    def _call(self, hook: Callable[[int, Generator], Any], count: int, rng: Generator) -> NDArray[Any]:
-        draws = np.asarray(hook(count, rng))
+    def direct(self, count: int, rng: Generator) -> NDArray[Any]:
+        draws = self._hook(count, rng)  # type: ignore[misc]
+        if type(draws) is np.ndarray and draws.dtype is self.dtype and draws.shape == (count,):
+            return draws
+        draws = np.asarray(draws)
         if draws.shape != (count,) or draws.dtype.kind not in "biuf":
             raise ParameterError(
-                f"{self.law.label('sample')} must return {count} real numbers, got {draws.dtype} of shape {draws.shape}"
+                f"{self.law.label('sample')} must return {count} real numbers, "
+                f"got {draws.dtype} of shape {draws.shape}"
             )
-        if draws.dtype is self.dtype:
-            return draws
         if not self.law.lattice:
             return draws.astype(np.float64)
         if (draws != np.floor(draws)).any():

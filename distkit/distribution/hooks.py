@@ -30,6 +30,9 @@ def find_hooks(cls: type, base: type) -> dict[str, str]:
             found[name] = "_" + name
         elif callable(public) and public is not getattr(base, name) and not _calls_super(public):
             found[name] = name
+    # `_sample_into` stands in for the `_sample` written beside it, not for a subclass's.
+    if "_sample_into" in next((vars(c) for c in cls.__mro__ if "_sample" in vars(c)), ()):
+        found["sample_into"] = "_sample_into"
     return found
 
 

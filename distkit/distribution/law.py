@@ -70,7 +70,7 @@ class Law:
         self.table_quantiles = owner._table_quantiles or (
             2**13 if lattice or not self.has(*QUANTILES) else 2**19
         )
-        self.table_rtol = 1e-12 if self.has(*TAILS, *QUANTILES) else 1e-11
+        self.table_rtol = 1e-12 if self.has(*TAILS, *QUANTILES) else 3e-11
         self.lower, self.upper = Side(self, upper=False), Side(self, upper=True)
         self._functions: dict[str, Function] = {}
 

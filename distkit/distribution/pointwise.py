@@ -94,13 +94,11 @@ class Pointwise:
         return logs
 
     def _quantile(self, side: Side) -> Fill:
-        law = self.law
-
         def fill(p: Array, out: Array) -> None:
             if limit := self.limits(side.tail_name).quantile:
                 for span in spans(p.size):
                     limit.require(p[span])
-            side.for_size(p.size, law.table_quantiles).fill(p, out)
+            side.for_size(p.size).fill(p, out)
 
         return fill
 

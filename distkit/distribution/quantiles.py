@@ -27,7 +27,8 @@ class Side:
     """The quantiles counted from one end: `ppf` and `ilogcdf`, or `isf` and `ilogsf`.
 
     In order of preference they come from: the inverter; this side's own hooks; the other side's, where 1 - p
-    keeps enough digits or nothing better exists; and Newton's method on the tail.
+    keeps enough digits or nothing better exists; the integrated density; and Newton's method on the tail, which also
+    solves whatever the others leave as NaN.
     """
 
     def __init__(self, law: "Law", upper: bool) -> None:
@@ -40,9 +41,9 @@ class Side:
     def other(self) -> "Side":
         return self.law.lower if self.upper else self.law.upper
 
-    def for_size(self, size: int, threshold: float) -> Quantile:
+    def for_size(self, size: int) -> Quantile:
         """The fastest way to answer `size` probabilities."""
-        return self.table if size >= threshold and self.law.inverter is None else self.exact
+        return self.table if size >= self.law.table_quantiles and self.law.inverter is None else self.exact
 
     @lazy
     def table(self) -> Quantile:
@@ -59,13 +60,12 @@ class Side:
     def unaided(self) -> Quantile:
         """The quantile as it is with no inverter plugged in."""
         law = self.law
-        if self.from_hooks is None:
-            if law.lattice and law.is_integrated("cdf") and law.is_integrated("sf"):
-                return Quantile(lambda p: law.cumulative.lattice_quantile(p, self.upper), *self.ends)
+        guess = self.from_hooks or self._from_integral
+        if guess is None:
             return self._by_newton
         if not law.has_forward_hook:
-            return Quantile(self._checked(self.from_hooks, None), *self.ends)
-        answer = self._checked(self.from_hooks, lambda p: self._by_newton.block(p))
+            return Quantile(self._checked(guess, None), *self.ends)
+        answer = self._checked(guess, lambda p: self._by_newton.block(p))
         return Quantile(self._settled(answer, self.tail_name), *self.ends)
 
     @lazy
@@ -85,6 +85,15 @@ class Side:
         if law.has_forward_hook and law.is_sharp(self.tail_name):
             return lambda p: patch(np.full_like(p, np.nan), p > 1 - UPPER_TAIL, lambda p: opposite(1 - p), p)
         return lambda p: opposite(np.minimum(1 - p, 1 - 2.0**-53))
+
+    @property
+    def _from_integral(self) -> Function | None:
+        law = self.law
+        if not (law.is_integrated("cdf") and law.is_integrated("sf")):
+            return None
+        if law.lattice:
+            return lambda p: np.ceil(law.cumulative.quantile(p, self.upper)) - 1
+        return lambda p: law.cumulative.quantile(p, self.upper)
 
     @lazy
     def _by_newton(self) -> Quantile:

@@ -43,7 +43,7 @@ class Beta(Continuous):
     def _hazard(self, x: Array, /) -> Array:
         far = beta.upper.kernel_ratio(x, self.a, self.b) / x / (1 - x)
         log_sf = self._logsf(x)
-        return np.where(x == 1, np.inf, np.where(log_sf > -20, np.exp(self._logpdf(x) - log_sf), far))
+        return np.where(x == 1, np.inf, np.where(log_sf > -12, np.exp(self._logpdf(x) - log_sf), far))
 
     def _ppf(self, p: Array, /) -> Array:
         return beta.quantile(p, self.a, self.b, from_above=False)

@@ -22,8 +22,8 @@ class Geometric(Discrete):
 
     @property
     def _table_draws(self) -> float:
-        # With a smaller p, most cells of the table hold a step and the formula is faster.
-        return 2**17 if self.p > 2e-3 else math.inf
+        # With a smaller p, the law is too wide for a table.
+        return 2**18 if self.p > 3e-4 else math.inf
 
     @property
     def support(self) -> tuple[float, float]:
@@ -47,13 +47,17 @@ class Geometric(Discrete):
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
         # From 1/3 up NumPy searches, which is faster. Below, it can give 0, and it clips at the top of int64.
-        if np.ndim(self.p) == 0 and self.p > 1 / 3:
+        if type(self.p) is float and self.p > 1 / 3:
             return rng.geometric(self.p, count)
-        failures = rng.standard_exponential(count)
-        failures /= -np.log1p(-self.p)
-        trials = as_int64(failures)
-        trials += 1
-        return trials
+        self._sample_into(out := np.empty(count, np.int64), rng)
+        return out
+
+    def _sample_into(self, out: IntArray, rng: Generator, /) -> None:
+        failures = rng.standard_exponential(out=out.view(np.float64))
+        failures *= -1 / np.log1p(-self.p)
+        # An exponential draw is below 745, the log of the least double, so most p need no check.
+        out[:] = failures if type(self.p) is float and self.p > 1e-16 else as_int64(failures)
+        out += 1
 
     def _mean(self) -> float:
         return 1 / self.p

@@ -61,7 +61,9 @@ class Normal(Continuous):
         return special.log_ndtr(-self._standard(x))
 
     def _hazard(self, x: Array, /) -> Array:
-        return math.sqrt(2 / math.pi) / special.erfcx(self._standard(x) / math.sqrt(2)) / self.sigma
+        z = self._standard(x)
+        upper = math.sqrt(2 / math.pi) / special.erfcx(z / math.sqrt(2)) / self.sigma
+        return np.where(z > -30, upper, np.exp(self._logpdf(x)))  # erfcx overflows where sf is 1
 
     def _ppf(self, p: Array, /) -> Array:
         return self.mu + self.sigma * special.ndtri(p)
@@ -77,10 +79,21 @@ class Normal(Continuous):
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         if self.generator is not None:
-            return self.mu + self.sigma * np.asarray(self.generator.draw(count, rng), dtype=np.float64)
-        if count < _OWN_ZIGGURAT_FROM:
-            return rng.normal(self.mu, self.sigma, count)
-        return Ziggurat().draw_scaled(count, rng, self.mu, self.sigma)
+            draws = np.asarray(self.generator.draw(count, rng), dtype=np.float64)
+            if draws.shape != (count,):
+                raise ParameterError(f"{self.generator!r} must draw {count} values, got shape {draws.shape}")
+            return self.mu + self.sigma * draws
+        if count >= _OWN_ZIGGURAT_FROM:
+            self._sample_into(out := np.empty(count), rng)
+            return out
+        is_standard = type(self.mu) is type(self.sigma) is float and self.mu == 0 and self.sigma == 1
+        return rng.standard_normal(count) if is_standard else rng.normal(self.mu, self.sigma, count)
+
+    def _sample_into(self, out: Array, rng: Generator, /) -> None:
+        if self.generator is None:
+            Ziggurat().fill(out, rng, self.mu, self.sigma)
+        else:
+            out[:] = self._sample(out.size, rng)
 
     def _mean(self) -> float:
         return self.mu

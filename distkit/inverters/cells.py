@@ -4,39 +4,54 @@ A cell that contains a step holds where to start looking, as in Chen and Asau 19
 from an empirical distribution".
 """
 
-from typing import Any
-
+import attrs
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 
-from distkit.inverters.base import Quantile, as_int64
-from distkit.numerics.arrays import BLOCK, Array, Function, apply, blockwise, patch, spans
+from distkit.inverters.base import Quantile
+from distkit.numerics.arrays import Array, Function, apply, blockwise, patch, spans
 from distkit.numerics.doubles import EXACT_INTEGERS
-from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM, LEAST_UNIFORM, draw_words
+from distkit.sampling.streams import CHUNK
 
-#: Sixteen bits pick a cell, so one random word serves four draws.
 _CELLS = 2**16
-#: With the cells, this many steps come to 1.8 MB.
-_MAX_STEPS = 3 * 2**16
-#: The tails left to the exact function, in order of preference.
-_TAILS = 2.0 ** -np.array([30, 24, 20, 16, 12, 8, 6, 4, 3])
+#: With the cells or an alias table, this many steps stay under 2 MB.
+MAX_STEPS = 2**17 - 2
+#: Where a window may start, if the one between the first and its mirror image is too long.
+_TAILS = 2.0 ** -np.array([30, 24, 20, 16, 12, 8, 6, 4, 3, 2])
+
+
+@attrs.frozen
+class Steps:
+    """A lattice law's tail at first - 1, first, ..., times the sign that makes it rise."""
+
+    first: float
+    values: Array
+
+    @classmethod
+    def covering(cls, exact: Quantile, tail: Function, limit: int = MAX_STEPS) -> "Steps | None":
+        """The window that holds the most mass, unless that is under a quarter. `exact` is the inverse of `tail`."""
+        low, sign = min(exact.at_zero, exact.at_one), 1.0 if exact.at_zero <= exact.at_one else -1.0
+
+        def rising(k: Array) -> Array:
+            return np.where(k < low, min(sign, 0.0), sign * apply(blockwise(tail), np.maximum(k, low)))
+
+        marks = np.sort(exact.block(np.concatenate([_TAILS, 1 - _TAILS])))
+        first = np.append(marks[: _TAILS.size], marks[_TAILS.size :] - limit + 1).clip(marks[0])
+        last = np.minimum(first + limit - 1, marks[-1])
+        held = np.where(np.maximum(-first, last) < EXACT_INTEGERS, rising(last) - rising(first - 1), 0.0)
+        best = int(held.argmax())
+        if held[best] < 0.25:
+            return None
+        return cls(first[best], np.maximum.accumulate(rising(np.arange(first[best] - 1, last[best] + 1))))
 
 
 class Cells(Quantile):
-    """`tail` is the cdf if `exact` rises, and the survival function if it falls."""
+    """steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i."""
 
-    def __init__(self, exact: Quantile, tail: Function, first: float, count: int) -> None:
+    def __init__(self, exact: Quantile, steps: Steps) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
-        self.first = first
+        self.first, self.steps, count = steps.first, steps.values, steps.values.size - 1
         self.sign = 1.0 if exact.at_zero <= exact.at_one else -1.0
-        # steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i.
-        values = first + np.arange(-1.0, count)
-        beyond = values[0] < min(exact.at_zero, exact.at_one)
-        tails = apply(blockwise(tail), np.maximum(values, first) if beyond else values)
-        if beyond:
-            tails[0] = self.sign < 0
-        self.steps = np.maximum.accumulate(self.sign * tails)
 
         # How many steps lie below each cell edge, counted from the steps, of which there are usually few.
         edge_above = np.floor(self.steps * _CELLS).astype(np.int64) + 1 + _CELLS * (self.sign < 0)
@@ -44,15 +59,6 @@ class Cells(Quantile):
         direct = (below[:-1] == below[1:]) & (below[:-1] > 0) & (below[1:] <= count)
         direct[[0, -1]] = False  # the end cells also catch p outside (0, 1)
         self.cells = np.where(direct, below[:-1] - 1, ~below[:-1])[:: int(self.sign)].copy()
-
-    @classmethod
-    def covering(cls, exact: Quantile, tail: Function) -> Quantile:
-        """The table that leaves the least to `exact`, or `exact` itself if the law is too wide for one."""
-        ends = np.sort(exact.block(np.concatenate([_TAILS, 1 - _TAILS])).reshape(2, -1), axis=0)
-        for first, last in ends.T:
-            if last - first < _MAX_STEPS and max(-first, last) < EXACT_INTEGERS:
-                return cls(exact, tail, first, int(last - first) + 1)
-        return exact
 
     def block(self, p: Array) -> Array:
         out = np.empty_like(p)
@@ -70,17 +76,6 @@ class Cells(Quantile):
             rest = self._search(part[missed], ~found[missed])
             np.add(found, self.first, out=out[chunk])
             out[chunk][missed] = rest
-
-    def draw(self, out: NDArray[Any], rng: Generator) -> None:
-        picks = draw_words((out.size + 3) // 4, rng).view(np.uint16)[: out.size]
-        found = np.empty(out.size, np.int32)
-        for span in spans(out.size, BLOCK):
-            self.cells.take(picks[span], mode="wrap", out=found[span])
-        missed = (found < 0).nonzero()[0]
-        np.add(found, np.int64(self.first), out=out)
-        # Only a draw whose cell holds a step needs the rest of its uniform.
-        p = ((picks[missed] + rng.random(missed.size)) / _CELLS).clip(LEAST_UNIFORM, GREATEST_UNIFORM)
-        out[missed] = as_int64(self._search(p, ~found[missed]))
 
     def _search(self, p: Array, start: NDArray[np.int32]) -> Array:
         """The quantiles of p, given how many steps lie below each one's cell."""

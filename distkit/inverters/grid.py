@@ -1,34 +1,23 @@
 """The tuned path for continuous laws: short polynomials in cells that the bits of p point to."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from distkit.inverters.base import Quantile
 from distkit.inverters.pieces import Pieces
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import BLOCK, Array, IntArray, patch, spans
-from distkit.sampling.streams import CHUNK, LEAST_UNIFORM
+from distkit.numerics.arrays import LONG_BLOCK, Array, IntArray, patch, spans
+from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM, LEAST_UNIFORM
 
-#: With 512 cells an octave, a cubic holds 1e-12 for most laws. Twelve octaves leave one p in 4096 to the pieces.
-_CELL_BITS, _OCTAVES = 9, 12
-_CELLS = _OCTAVES << _CELL_BITS
-_SHIFT = 52 - _CELL_BITS
-_LEAST_TAIL = 2.0 ** (-1 - _OCTAVES)
-#: Degree 9 keeps the grid under 1 MB.
-_DEGREES = range(1, 10)
+#: Twenty octaves leave one p in a million to the pieces.
+_OCTAVES = 20
+#: The grid's rows times its cells an octave, which comes to 1.3 MB.
+_MAX_ENTRIES = 4096
+_BITS, _MAX_DEGREE = (8, 9, 10), 10
+#: Each doubling of the cells costs this much of a degree, in cache misses and set-up.
+_BIT_COST = 0.4
 #: Looking a value up in the pieces costs as much as this many more degrees for it.
-_MISS_COST = 60
-
-
-def _cell(t: Array) -> IntArray:
-    """The cell that holds a tail mass, counting up from the least."""
-    return (t.view(np.int64) >> _SHIFT) - _FIRST_CELL
-
-
-_FIRST_CELL = int(np.array(_LEAST_TAIL).view(np.int64)) >> _SHIFT
+_MISS_COST = 70
 
 
 class Grid(Quantile):
@@ -41,7 +30,9 @@ class Grid(Quantile):
     def __init__(self, exact: Quantile, rtol: float) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
         self.pieces = Pieces.fit(exact, rtol)
-        self.powers = _cut_into_cells(self.pieces)
+        bits, degree = _cheapest_layout(self.pieces)
+        self.shift = 52 - bits
+        self.powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)
         self.bounds = low, high = sorted((exact.at_zero, exact.at_one))
         # Errors are relative to the distance from an end, so only rounding can carry a value past one.
         starts = self.powers[0]
@@ -53,61 +44,104 @@ class Grid(Quantile):
         return out
 
     def fill(self, p: Array, out: Array) -> None:
+        scratch, in_place = np.empty((4, min(p.size, LONG_BLOCK))), np.may_share_memory(p, out)
         for chunk in spans(p.size, CHUNK):
-            self._fill_chunk(p[chunk], out[chunk], None)
+            misses = []
+            for span in spans(chunk.stop - chunk.start, LONG_BLOCK):
+                block, x = p[chunk][span], out[chunk][span]
+                offset, corner, term, kept = scratch[:, : x.size]
+                if in_place:
+                    kept[:], block = block, kept
+                upper = block > np.subtract(1.0, block, out=term)
+                index = self._split(np.minimum(block, term, out=offset), corner, self.shift)
+                index >>= self.shift - 1
+                index -= 2 * self.first_cell - 1
+                index += upper
+                missed = self._horner(index, offset, term, x)
+                if missed.size:
+                    misses.append((missed + span.start, block[missed]))
+            if misses:
+                index, missed_p = map(np.concatenate, zip(*misses, strict=True))
+                self._mend(index, missed_p, out[chunk])
 
-    def draw(self, out: NDArray[Any], rng: Generator) -> None:
-        self._fill_chunk(out, out, rng)
+    def scatter(self, out: Array, rng: Generator) -> None:
+        """Draws in no order of their uniforms, which saves finding the side.
 
-    def _fill_chunk(self, p: Array, out: Array, rng: Generator | None) -> None:
-        """With `rng`, each block of p is drawn just before it is used, while it is in cache."""
-        scratch = np.empty((4, min(p.size, BLOCK)))
-        missed_index, missed_p = [], []
-        for span in spans(p.size):
-            block = p[span] if rng is None else rng.random(out=p[span])
-            x = self._look_up(block, scratch[:, : block.size])
-            missed = np.isnan(x).nonzero()[0]
-            missed_index.append(missed + span.start)
-            missed_p.append(block[missed])
-            out[span] = x
-        index, rest = np.concatenate(missed_index), np.concatenate(missed_p)
-        for span in spans(index.size):
-            block = rest[span] if rng is None else np.maximum(rest[span], LEAST_UNIFORM)
-            x = self.pieces(block).clip(*self.bounds)
-            out[index[span]] = patch(x, np.isnan(x), super().block, block)
+        A uniform is taken as 2t, and one of its mantissa bits as the side. That deals out the cells in a different
+        order, each with its own mass.
+        """
+        scratch, misses = np.empty((3, min(out.size, LONG_BLOCK))), []
+        for span in spans(out.size, LONG_BLOCK):
+            x = out[span]
+            offset, corner, term = scratch[:, : x.size]
+            index = self._split(rng.random(out=offset), corner, self.shift - 1)
+            index >>= self.shift - 1
+            index -= 2 * self.first_cell + (2 << 52 - self.shift) - 1
+            missed = self._horner(index, offset, term, x)
+            if missed.size:
+                misses.append((missed + span.start, index[missed], offset[missed]))
+        if misses:
+            missed, index, offset = map(np.concatenate, zip(*misses, strict=True))
+            t = (np.maximum(((index - 1) >> 1) + self.first_cell, 0) << self.shift).view(np.float64) + offset
+            self._mend(missed, np.where(index & 1, t, 1 - t).clip(LEAST_UNIFORM, GREATEST_UNIFORM), out)
 
-    def _look_up(self, p: Array, scratch: Array) -> Array:
-        offset, corner, x, term = scratch
-        index = corner.view(np.int64)
-        np.subtract(1.0, p, out=term)
-        upper = p > term
-        np.minimum(p, term, out=offset)
-        np.bitwise_and(offset.view(np.int64), -1 << _SHIFT, out=index)
+    @staticmethod
+    def _split(offset: Array, corner: Array, shift: int) -> IntArray:
+        """Clear the low bits of `offset` into `corner`, keep the remainder, and return the corner's bits."""
+        bits = np.bitwise_and(offset.view(np.int64), -1 << shift, out=corner.view(np.int64))
         offset -= corner
-        index >>= _SHIFT - 1
-        index -= 2 * _FIRST_CELL - 1
-        index += upper
+        return bits
+
+    def _horner(self, index: IntArray, offset: Array, term: Array, x: Array) -> IntArray:
+        """Fill x from the cells, and return where they had no answer."""
         self.powers[-1].take(index, mode="clip", out=x)
         for row in self.powers[-2::-1]:
             x *= offset
             x += row.take(index, mode="clip", out=term)
-        return x.clip(*self.bounds, out=x) if self.may_overshoot else x  # type: ignore[no-any-return]
+        if self.may_overshoot:
+            x.clip(*self.bounds, out=x)
+        return np.isnan(x).nonzero()[0]
+
+    def _mend(self, index: IntArray, p: Array, out: Array) -> None:
+        for span in spans(index.size):
+            x = self.pieces(p[span]).clip(*self.bounds)
+            out[index[span]] = patch(x, np.isnan(x), super().block, p[span])
 
 
-def _cut_into_cells(pieces: Pieces) -> Array:
-    """Rows of coefficients of 1, d, d², ..., in the offset d from each cell's corner, at the cheapest degree.
+def _cheapest_layout(pieces: Pieces) -> tuple[int, int]:
+    """The mantissa bits and the degree, from the error that each piece's derivatives predict at its nodes."""
+    octave = 2.0 ** np.floor(np.log2(pieces.key % 1))
+    at_nodes, derivative = polynomials.basis(polynomials.NODES), pieces.coefficients
+    options = []
+    for order in range(1, _MAX_DEGREE + 2):
+        derivative = polynomials.transform(polynomials.differentiation(), derivative) / (4 * order)
+        first_term_left_out = 2 * np.abs(polynomials.transform(at_nodes, derivative))
+        for bits in _BITS:
+            if order > 1 and order << bits <= _MAX_ENTRIES:
+                share = octave / 2**bits / pieces.width
+                fits = (first_term_left_out * share**order <= pieces.allowed) & (share < 1)
+                missed = (pieces.width * (1 - fits.mean(axis=0))).sum()
+                options.append((order + _BIT_COST * (bits - _BITS[0]) + _MISS_COST * missed, bits, order - 1))
+        if options and min(options)[0] <= order + 1:
+            break
+    return min(options)[1:]
 
-    Column 1 + 2 * cell + side belongs to a cell; the first and last catch every p off the grid. A piece's Chebyshev
+
+def _cut_into_cells(pieces: Pieces, shift: int, degree: int) -> tuple[Array, int]:
+    """Rows of coefficients of 1, d, d², ..., in the offset d from each cell's corner, and the first cell.
+
+    Column 1 + 2 * (cell - first cell) + side belongs to a cell; the first and last catch every p off the grid. A piece's Chebyshev
     series falls off fast on a small part of it, so the first terms left out bound the error of the rest.
     """
+    first_cell, last_cell = (np.array([2.0 ** (-1 - _OCTAVES), 0.5]).view(np.int64) >> shift).tolist()
     upper = pieces.key > 1
     start = pieces.key - upper
-    first = _cell(start)
-    parts = _cell(start + pieces.width) - first
+    first, stop = ((t.view(np.int64) >> shift) - first_cell for t in (start, start + pieces.width))
+    parts = stop - first
     groups = [(int(n), np.flatnonzero((parts == n) & (first >= 0))) for n in np.unique(parts[parts > 1])]
     groups = [(n, chosen, pieces.coefficients[:, chosen]) for n, chosen in groups]
     if not groups:
-        return np.full((2, 1), np.nan)
+        return np.full((2, 1), np.nan), first_cell
 
     def per_cell(values: Array) -> Array:
         return np.concatenate([np.tile(values[chosen], n) for n, chosen, _ in groups])
@@ -120,22 +154,13 @@ def _cut_into_cells(pieces: Pieces) -> Array:
     column = 1 + per_cell(2 * first + upper) + 2 * place
     width, allowed = per_cell(pieces.width / np.maximum(parts, 1)), per_cell(pieces.allowed)
 
-    series = [series_term(k) for k in range(3)]
-    best_cost, best_degree, accurate = np.inf, 0, np.zeros(width.size, np.bool_)
-    for degree in _DEGREES:
-        if degree >= best_cost:
-            break
-        series.append(series_term(degree + 2))
-        fits = np.abs(series[-2]) + 4 * np.abs(series[-1]) <= allowed
-        cost = degree + _MISS_COST * width[~fits].sum()
-        if cost < best_cost:
-            best_cost, best_degree, accurate = cost, degree, fits
-
-    rows = polynomials.transform(polynomials.to_powers(best_degree), np.array(series[: best_degree + 1]))
-    for k in range(1, best_degree + 1):
+    series = np.array([series_term(k) for k in range(degree + 3)])
+    accurate = np.abs(series[-2]) + 2 * np.abs(series[-1]) <= allowed
+    rows = polynomials.transform(polynomials.to_powers(degree), series[:-2])
+    for k in range(1, degree + 1):
         rows[k:] /= width
     rows[0, ~(accurate & np.isfinite(rows).all(axis=0))] = np.nan
-    powers = np.full((best_degree + 1, 2 * _CELLS + 2), np.nan)
+    powers = np.full((degree + 1, 2 * (last_cell - first_cell) + 2), np.nan)
     for target, row in zip(powers, rows, strict=True):
         target[column] = row
-    return powers
+    return powers, first_cell

@@ -7,7 +7,7 @@ import numpy as np
 
 from distkit.inverters.base import Quantile
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Mask, patch
+from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, ulp
 
 #: Pieces reach tails of 2^-25; one uniform in 17 million lies beyond and goes to the exact function.
@@ -63,22 +63,18 @@ class Pieces:
 
     def __call__(self, p: Array) -> Array:
         """The quantiles, or NaN where no piece covers p."""
-        out = np.full_like(p, np.nan)
-        split = int(self.key.searchsorted(1.0))
-        if split:
-            patch(out, p < 0.5, lambda t: self._side(t, self.key[:split], 0), p)
-        if split < self.key.size:
-            patch(out, p > 0.5, lambda p: self._side(1 - p, self.key[split:] - 1, split), p)
-        return out
-
-    def _side(self, t: Array, starts: Array, first: int) -> Array:
-        index = np.maximum(starts.searchsorted(t, side="right") - 1, 0)
-        s = (t - starts[index]) / self.width[first + index]
-        return np.where((s >= 0) & (s < 1), polynomials.evaluate(self.coefficients, s, first + index), np.nan)
+        if not self.key.size:
+            return np.full_like(p, np.nan)
+        upper = p > 0.5
+        t = np.where(upper, 1 - p, p)
+        index = np.maximum(self.key.searchsorted(t + upper, side="right") - 1, 0)
+        s = (t - (self.key[index] - upper)) / self.width[index]
+        # Adding 1 can round t up to the start of a piece, which s < 0 then shows.
+        return np.where((s >= 0) & (s < 1), polynomials.evaluate(self.coefficients, s, index), np.nan)
 
 
 class _Scale:
-    """What an error in x is measured against: the least of its size, and its distances from an end and the middle."""
+    """What an error in x is measured against: its size, or less for a narrow law far from zero or beside an end."""
 
     def __init__(self, exact: Quantile) -> None:
         self.low, self.high = sorted((exact.at_zero, exact.at_one))
@@ -90,7 +86,7 @@ class _Scale:
         if self.low < 0 < self.high:  # a quantile that crosses zero is known only as well as its p
             size = np.maximum(size, np.fmin(sensitivity, self.spread))
         to_end = np.minimum(x - self.low, self.high - x)
-        return np.fmin(np.minimum(size, to_end), np.abs(x - self.median) + self.spread).min(axis=0)  # type: ignore[no-any-return]
+        return np.fmin(size, 100 * np.minimum(to_end, np.abs(x - self.median) + self.spread)).min(axis=0)  # type: ignore[no-any-return]
 
 
 class _Fits:

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from distkit.inverters.base import Inverter, Quantile, tolerance
-from distkit.inverters.cells import Cells
+from distkit.inverters.cells import Cells, Steps
 from distkit.inverters.curve import Curve
 from distkit.inverters.grid import Grid
 from distkit.inverters.newton import Newton
@@ -28,7 +28,8 @@ class Table(Inverter):
         """A fast copy of `exact`. On a lattice, `lattice_tail` is the function that `exact` inverts."""
         with np.errstate(all="ignore"):
             if lattice_tail is not None:
-                return Cells.covering(exact, lattice_tail)
+                steps = Steps.covering(exact, lattice_tail)
+                return exact if steps is None else Cells(exact, steps)
             return Grid(exact, max(self.rtol, _FINEST))
 
 

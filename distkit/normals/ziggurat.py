@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from distkit.normals.base import NormalGenerator
 from distkit.normals.rejection import fill_by_rejection
-from distkit.numerics.arrays import BLOCK, Array, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 from distkit.sampling.streams import as_shape, draw_words
 
 #: Eleven bits of a word pick the layer, which leaves a double's 53 for the position in it.
@@ -23,28 +23,28 @@ _HALF_BELL_AREA = math.sqrt(math.pi / 2)
 
 @attrs.frozen
 class Ziggurat(NormalGenerator):
-    """Stacked rectangles of equal area fill 99.8% of the bell; the wedges beside them and the tail are exact."""
+    """Stacked rectangles of equal area fill 99.85% of the bell; the wedges beside them and the tail are exact."""
 
     def draw(self, count: int, rng: Generator) -> Array:
-        return self.draw_scaled(count, rng, 0.0, 1.0)
-
-    def draw_scaled(self, count: int, rng: Generator, mu: float, sigma: float) -> Array:
-        """mu + sigma * draw(count, rng), scaled while each block is in cache."""
-        layers = _layers()
         out = np.empty(as_shape(count))
+        self.fill(out, rng, 0.0, 1.0)
+        return out
+
+    def fill(self, out: Array, rng: Generator, mu: float, sigma: float) -> None:
+        """Write mu + sigma * draws into `out`, scaling each block while it is in cache."""
+        layers = _layers()
         # Folding sigma into the widths saves a pass, unless they would underflow.
         folded = sigma if sigma > 1e-280 else 1.0
         width_per_word = layers.width_per_word * folded
-        slots, widths = np.empty(min(out.size, BLOCK), np.int64), np.empty(min(out.size, BLOCK))
-        missed = np.empty(out.size, np.bool_)
-        for span in spans(out.size):
+        scratch, missed = np.empty(min(out.size, LONG_BLOCK)), np.empty(out.size, np.bool_)
+        for span in spans(out.size, LONG_BLOCK):
             block = out[span]
-            words, slot, width = draw_words(block.size, rng), slots[: block.size], widths[: block.size]
-            np.bitwise_and(words, _SLOTS - 1, out=slot)
-            width_per_word.take(slot, mode="wrap", out=width)
-            np.isnan(width, out=missed[span])
-            block[:] = words
-            block *= width
+            words, position = draw_words(block.size, rng), scratch[: block.size]
+            slot = np.bitwise_and(words, _SLOTS - 1, out=position.view(np.int64))
+            width_per_word.take(slot, mode="wrap", out=block)
+            np.isnan(block, out=missed[span])
+            position[:] = words
+            block *= position
             if folded != sigma:
                 block *= sigma
             if mu:
@@ -53,7 +53,6 @@ class Ziggurat(NormalGenerator):
         # A wedge fills about half of its box.
         rest = fill_by_rejection(np.empty(outside.size), lambda tries: layers.try_remainder(tries, rng), 0.5)
         out[outside] = mu + sigma * rest
-        return out
 
 
 class _Layers:

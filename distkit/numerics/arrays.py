@@ -20,6 +20,12 @@ Fill: TypeAlias = Callable[[Array, Array], None]
 
 #: Half a dozen temporaries of this length fit in a 1 MB cache, and the 1 µs of a NumPy call is small beside it.
 BLOCK = 16_384
+#: For a kernel of table lookups, whose passes are so short that the calls cost more than leaving that cache.
+LONG_BLOCK = 4 * BLOCK
+
+# glibc returns freed memory to the system, and takes page faults to get it back, until it has seen one large block
+# freed (mallopt(3), M_MMAP_THRESHOLD). Without this untouched 8 MB, temporaries cost up to twice the arithmetic.
+np.empty(2**20)
 
 
 def spans(size: int, length: int = BLOCK) -> Iterator[slice]:

@@ -54,9 +54,15 @@ def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
     return log_kernel_at_mean(a, b) - deviances
 
 
+def _off_the_integers(a: Values, b: Values) -> tuple[Values, Values]:
+    """For whole shapes SciPy sums powers of a rounded 1 - x, which costs b ulps. One ulp more of a avoids that."""
+    lopsided = (a < 40) & (b > 200) & (a % 1 == 0) & (b % 1 == 0)
+    return (np.where(lopsided, np.nextafter(a, np.inf), a) if np.count_nonzero(lopsided) else a), b
+
+
 class _BetaTail(Tail):
     def _scipy(self, x: Array, *parameters: Any) -> Array:
-        a, b = parameters
+        a, b = _off_the_integers(*parameters)
         if not self.upper:
             return special.betainc(a, b, x)
 
@@ -105,7 +111,7 @@ lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)
 
 def quantile(p: Array, a: Values, b: Values, *, from_above: bool) -> Array:
     """The x with a lower, or upper, tail of p. NaN where SciPy's inverse is wrong, as it is for tiny p."""
-    x = special.betainccinv(a, b, p) if from_above else special.betaincinv(a, b, p)
+    x = (special.betainccinv if from_above else special.betaincinv)(*_off_the_integers(a, b), p)
     smaller = np.minimum(p, 1 - p)
 
     def brackets(tail: Tail) -> Any:

@@ -14,6 +14,8 @@ from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, log_rat
 #: Above this shape SciPy's tails are worse than 3e-13 past 4.5 standard deviations, where it leaves Temme's
 #: expansion; by a shape of 1e8 they have no digit right.
 _LARGE_SHAPE = 100.0
+#: Its quantiles hold up longer, since a narrow law divides that error.
+_HUGE_SHAPE = 2e4
 
 
 def log_density(x: Array, a: Values, s: Values) -> Array:
@@ -95,7 +97,7 @@ def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
         return np.exp((log_lower + _log_factorial(a)) / a + np.log(s))  # type: ignore[no-any-return]
 
     out = patch(s * z, z < TINY / EPS, leading_term, p, a, s)
-    out[(p < TINY / EPS) | (a > _LARGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan
+    out[(p < TINY / EPS) | (a > _HUGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan
     return out
 
 

@@ -1,9 +1,12 @@
 """Chebyshev interpolation on [0, 1], for many intervals at once: a row per node, a column per interval."""
 
+from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
+from numpy.typing import NDArray
 
 from distkit.numerics.arrays import Array
 
@@ -39,12 +42,20 @@ def fit(values: Array) -> Array:
     return coefficients
 
 
-def evaluate(coefficients: Array, s: Array, column: "np.typing.NDArray[np.intp] | None" = None) -> Array:
+def evaluate(coefficients: Array, s: Array, column: NDArray[np.intp] | None = None) -> Array:
     """Each s through its own column of coefficients (Clenshaw 1955)."""
-    rows = (row if column is None else row.take(column) for row in coefficients[::-1])
+    if column is None:
+        return _clenshaw(iter(coefficients[::-1]), s)  # type: ignore[no-any-return]
+    if s.size <= 8:  # Python floats give the same bits without 60 NumPy calls
+        columns = coefficients[::-1, column].T.tolist()
+        return np.array([_clenshaw(iter(rows), at) for rows, at in zip(columns, s.tolist(), strict=True)])
+    return _clenshaw((row.take(column, mode="clip") for row in coefficients[::-1]), s)  # type: ignore[no-any-return]
+
+
+def _clenshaw(highest_first: Iterator[Any], s: Any) -> Any:
     doubled = 4 * s - 2
-    current, last = next(rows) + np.zeros_like(s), np.zeros_like(s)
-    for row in rows:
+    current, last = next(highest_first), 0.0
+    for row in highest_first:
         following = doubled * current
         following -= last
         following += row

@@ -1,0 +1,215 @@
+"""Time distkit beside its peers, set-up included: python tests/benchmarks/run.py [SECTION ...]"""
+
+import itertools
+import sys
+import time
+import tracemalloc
+
+import numpy as np
+from scipy import special, stats
+from scipy.stats import sampling
+
+import distkit as dk
+
+MILLION = 10**6
+rng = np.random.default_rng(0)
+
+
+def race(ours, peer, *, repeats=5, calls=1):
+    """The best time of each, taking turns so that a busy moment hits both."""
+    best = [np.inf, np.inf]
+    for _ in range(repeats):
+        for index, job in enumerate((ours, peer)):
+            start = time.perf_counter()
+            for _ in range(calls):
+                job()
+            best[index] = min(best[index], (time.perf_counter() - start) / calls)
+    return best
+
+
+def row(job, count, times, target=None):
+    ours, peer = (seconds / count * 1e9 for seconds in times)
+    verdict = "" if target is None else f"{target:5g}x {'' if peer / ours >= target else 'MISSED'}"
+    print(f"  {job:<58}{ours:12.1f}{peer:12.1f}{peer / ours:9.2f}x {verdict}", flush=True)
+
+
+def heading(title, peer):
+    print(f"\n{title:<60}{'distkit ns':>12}{peer:>12}{'ratio':>10} target")
+
+
+# A new distribution for every call, so that set-up counts; NumPy's call; the target for 10 million draws.
+DRAWS = [
+    (lambda: dk.Uniform(2, 5), lambda n: rng.uniform(2, 5, n), 0.9),
+    (lambda: dk.Exponential(rate=0.5), lambda n: rng.exponential(2, n), 0.9),
+    (lambda: dk.Normal(), lambda n: rng.standard_normal(n), 2),
+    (lambda: dk.Normal(1, 2), lambda n: rng.normal(1, 2, n), 2),
+    *(
+        (lambda a=a: dk.Gamma(shape=a, scale=3), lambda n, a=a: rng.gamma(a, 3, n), 2)
+        for a in (0.05, 0.7, 1, 2.5, 900)
+    ),
+    *((lambda a=a: dk.Pareto(alpha=a), lambda n, a=a: rng.pareto(a, n), 2) for a in (0.6, 2.5)),
+    *((lambda p=p: dk.Geometric(p), lambda n, p=p: rng.geometric(p, n), 2) for p in (0.9, 0.2, 3e-3, 1e-6)),
+    *(
+        (lambda a=a, b=b: dk.Beta(a, b), lambda n, a=a, b=b: rng.beta(a, b, n), 4)
+        for a, b in ((2, 5), (0.5, 0.5), (0.3, 4.2), (200.5, 50.2))
+    ),
+]
+
+
+def quantiles():
+    heading("ppf of 2 million values", "scipy.stats")
+    p = rng.random(2 * MILLION)
+    pairs = [(lambda a=a: dk.Gamma(shape=a), stats.gamma(a)) for a in (0.05, 1, 2.5, 900)]
+    pairs += [
+        (lambda s=s: dk.Beta(*s), stats.beta(*s)) for s in ((2, 5), (0.5, 0.5), (0.3, 4.2), (200.5, 50.2))
+    ]
+    for make, peer in pairs:
+        row(repr(make()), p.size, race(lambda: make().ppf(p), lambda: peer.ppf(p), repeats=2), 25)
+
+
+def draws():
+    heading("10 million draws", "NumPy")
+    size = 10 * MILLION
+    for make, peer, target in DRAWS:
+        row(repr(make()), size, race(lambda: make().sample(size, rng=rng), lambda: peer(size)), target)
+
+
+def small():
+    heading("1,000 draws from an existing distribution", "NumPy")
+    for make, peer, _ in DRAWS:
+        dist = make()
+        row(repr(dist), 1000, race(lambda: dist.sample(1000, rng=rng), lambda: peer(1000), calls=500), 0.7)
+    heading("One draw at a time through stream", "NumPy")
+    for make, peer, _ in DRAWS:
+
+        def streamed():
+            draws = make().stream(rng)
+            for _ in itertools.repeat(None, 200_000):
+                next(draws)
+
+        def called():
+            for _ in itertools.repeat(None, 200_000):
+                peer(None)
+
+        row(repr(make()), 200_000, race(streamed, called, repeats=3), 4)
+
+
+def strategies():
+    for size in (1, 1000, MILLION):
+        heading(f"Inverters: Gamma(shape=2.5).ppf of {size:,} values", "scipy.stats")
+        p, peer = rng.random(size), stats.gamma(2.5)
+        for inverter in (None, dk.Bisection(), dk.Newton(), dk.Table()):
+            times = race(
+                lambda: dk.Gamma(shape=2.5, inverter=inverter).ppf(p), lambda: peer.ppf(p), repeats=2
+            )
+            row(repr(inverter), size, times)
+    for size in (1000, 10 * MILLION):
+        heading(f"Normal generators: {size:,} draws", "NumPy")
+        for generator in (dk.BoxMuller(), dk.Polar(), dk.Ziggurat(), dk.Inversion()):
+            dist = dk.Normal(generator=generator)
+            row(
+                repr(generator),
+                size,
+                race(lambda: dist.sample(size, rng=rng), lambda: rng.standard_normal(size)),
+            )
+
+
+# A density, its support, and a point in its bulk, which UNU.RAN needs and distkit is not told.
+DENSITIES = {
+    "normal": (lambda x: np.exp(-x * x / 2), (-np.inf, np.inf), 0),
+    "Maxwell": (lambda x: x * x * np.exp(-x * x / 2), (0, np.inf), 1.4),
+    "Cauchy": (lambda x: 1 / (1 + x * x), (-np.inf, np.inf), 0),
+    "Gumbel": (lambda x: np.exp(-x - np.exp(-x)), (-np.inf, np.inf), 0),
+    "lognormal": (lambda x: np.exp(-(np.log(x) ** 2) / 2) / x, (0, np.inf), 0.4),
+    "Laplace at 0.3": (lambda x: np.exp(-abs(x - 0.3)), (-np.inf, np.inf), 0.3),
+    "two normals": (lambda x: np.exp(-x * x / 2) + np.exp(-((x - 5) ** 2)), (-np.inf, np.inf), 0),
+    "semicircle": (lambda x: np.sqrt((1 - x) * (1 + x)), (-1, 1), 0),
+    "ripple": (lambda x: 1.5 + np.sin(9 * x), (0, 5), 2),
+    "hyperbolic": (lambda x: np.exp(-np.hypot(1, x) + x / 2), (-np.inf, np.inf), 0.6),
+}
+
+
+def _pinv(density, support, center):
+    def pdf(_, x):
+        return density(x) if x > 0 or support[0] < 0 else 0.0
+
+    holder = type("Density", (), {"pdf": pdf})()
+    with np.errstate(all="ignore"):
+        return sampling.NumericalInversePolynomial(
+            holder, domain=support, center=center, u_resolution=1e-12, random_state=rng
+        )
+
+
+def densities():
+    for size, target in ((10 * MILLION, 2), (1000, 1)):
+        heading(f"From a density to {size:,} draws", "PINV")
+        for name, (f, support, center) in DENSITIES.items():
+            times = race(
+                lambda: dk.from_pdf(f, support).sample(size, rng=rng),
+                lambda: _pinv(f, support, center).rvs(size),
+                repeats=3,
+            )
+            row(name, size, times, target)
+    built = {name: (dk.from_pdf(*case[:2]), _pinv(*case)) for name, case in DENSITIES.items()}
+    heading("Density only, once set up: ppf of 2 million values", "PINV")
+    p = rng.random(2 * MILLION)
+    for name, (dist, peer) in built.items():
+        row(name, p.size, race(lambda: dist.ppf(p), lambda: peer.ppf(p)), 2)
+    for size in (MILLION, 1):
+        heading(f"Density only, once set up: cdf of {size:,} values", "PINV")
+        for name, (dist, peer) in built.items():
+            x = dist.sample(size if size > 1 else None, rng=rng)
+            row(
+                name,
+                size,
+                race(lambda: dist.cdf(x), lambda: peer.cdf(x), repeats=2, calls=1 if size > 1 else 200),
+            )
+
+
+def masses():
+    heading("From a mass function to 10 million draws", "alias urn")
+    size, weights = 10 * MILLION, rng.random(100_000)
+    cases = {
+        "logarithmic": (lambda k: 0.5**k / k, (1, 200)),
+        "Poisson(4000)": (lambda k: np.exp(k * np.log(4000) - 4000 - special.gammaln(k + 1)), (0, 8000)),
+        "Zipf(1.5) to 10,000": (lambda k: k**-1.5, (1, 10_000)),
+        "1,000 random weights": (lambda k: weights[k.astype(int)], (0, 999)),
+        "100,000 random weights": (lambda k: weights[k.astype(int)], (0, 99_999)),
+    }
+    for name, (f, (low, high)) in cases.items():
+
+        def peer():
+            return sampling.DiscreteAliasUrn(f(np.arange(low, high + 1.0)), random_state=rng).rvs(size)
+
+        row(name, size, race(lambda: dk.from_pmf(f, (low, high)).sample(size, rng=rng), peer, repeats=3), 2)
+
+
+def memory():
+    print("\nMB beyond input and output, and MB kept afterwards")
+    for size in (10 * MILLION, 100 * MILLION):
+        p = rng.random(size, dtype=np.float32)
+        jobs = {
+            "Gamma ppf, float32": (dk.Gamma(shape=0.05), lambda d: d.ppf(p)),
+            "Beta draws": (dk.Beta(2, 5), lambda d: d.sample(size, rng=rng)),
+            "Normal draws": (dk.Normal(), lambda d: d.sample(size, rng=rng)),
+            "Geometric draws, source": (
+                dk.Geometric(2e-4),
+                lambda d: d.sample(size, source=dk.PseudoRandom()),
+            ),
+            "Normal logsf": (dk.Normal(), lambda d: d.logsf(p)),
+        }
+        for name, (dist, job) in jobs.items():
+            tracemalloc.start()
+            output = job(dist).nbytes
+            kept, peak = tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+            print(f"  {name + f', {size:,}':<58}{(peak - output) / 1e6:12.1f}{kept / 1e6:12.1f}")
+
+
+SECTIONS = {
+    section.__name__: section for section in (quantiles, draws, small, strategies, densities, masses, memory)
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SECTIONS:
+        SECTIONS[name]()
