@@ -1,1 +1,206 @@
-"""Checks for users' own test suites."""
+"""A conformance check for users' own test suites."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from distkit.distribution.base import Distribution
+from distkit.distribution.law import OTHER_TAIL
+from distkit.distribution.moments import Moments
+from distkit.distribution.quantiles import Side
+from distkit.errors import NumericalError, ParameterError
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import EPS, TINY, previous, ulp
+from distkit.parameters import Range
+from distkit.sampling.streams import CHUNK, Seed
+
+_TAILS = np.concatenate(
+    [10.0 ** -np.array([299, 200, 100, 50, 30, 20, 15, 11, 9, 7, 5, 4, 3, 2.0]), np.linspace(0.03, 0.5, 19)]
+)
+#: Requests on either side of the size at which the method changes.
+_DRAWS = (100_000, 8 * CHUNK)
+_open_unit = Range(TINY, 0.5, "in (0, 0.5]")
+
+
+def check(dist: Distribution, *, rtol: float = 1e-8, false_alarm: float = 1e-6, rng: Seed = 0) -> None:
+    """Raise an `AssertionError` that says which relation fails, where, and by how much.
+
+    The hooks must agree with one another, quantiles must round-trip in both tails, and closed-form moments must match
+    quadrature, all within `rtol`. Draws must fit the cdf, which a correct distribution fails with a probability of at
+    most `false_alarm`. Whatever the distribution refuses to compute, such as draws that overflow, is left out.
+    """
+    if not isinstance(dist, Distribution):
+        raise ParameterError(f"check takes a Distribution, got {dist!r}")
+    _open_unit.check("rtol", rtol)
+    _open_unit.check("false_alarm", false_alarm)
+    try:
+        with np.errstate(all="ignore"):
+            _Check(dist, rtol).run(false_alarm, np.random.default_rng(rng))
+    except (ParameterError, NumericalError) as error:
+        raise AssertionError(f"{dist!r}: {error}") from error
+
+
+class _Check:
+    def __init__(self, dist: Distribution, rtol: float) -> None:
+        self.dist, self.rtol, self.law = dist, rtol, dist._setup.law
+        self.sides = (self.law.lower, self.law.upper)
+        self.tails = {side: _TAILS[self._least_tail(side) < _TAILS] for side in self.sides}
+        x = np.concatenate([side.exact.block(self.tails[side]) for side in self.sides])
+        self.x = np.unique(x[np.isfinite(x) & ((np.abs(x) > 1e-300) | (x == 0))])
+
+    def run(self, false_alarm: float, rng: np.random.Generator) -> None:
+        self.tails_agree()
+        if self.law.has_density:
+            self.density_agrees()
+        for side in self.sides:
+            self.quantiles_round_trip(side)
+        self.moments_match()
+        for size in _DRAWS:
+            self.draws_fit(size, false_alarm / len(_DRAWS), rng)
+
+    def tails_agree(self) -> None:
+        x, function = self.x, self.law.function
+        self._same("cdf + sf = 1", x, function("cdf")(x) + function("sf")(x), np.ones_like(x))
+        for tail, other in OTHER_TAIL.items():
+            plain, log, rest = function(tail)(x), function("log" + tail)(x), function(other)(x)
+            self._same(f"exp(log{tail}) = {tail}", x, np.exp(log), plain, self._slack(tail))
+            self._same(f"-expm1(log{tail}) = {other}", x, -np.expm1(log), rest, self._slack(other))
+
+    def density_agrees(self) -> None:
+        x, law, function = self.x, self.law, self.law.function
+        density = function("pdf")(x)
+        self._same("exp(logpdf) = pdf", x, np.exp(function("logpdf")(x)), density)
+        if law.has("hazard"):
+            log_tail = function("logsf")(x)
+            inside = x[log_tail > -np.inf]
+            ratio = np.exp(function("logpdf")(x) - log_tail)[log_tail > -np.inf]
+            self._same(
+                "hazard = pdf / sf",
+                inside,
+                Distribution.hazard(self.dist, inside),
+                ratio,
+                self._wobble(inside) * ratio**2,
+            )
+        if law.has("pmf", "logpmf"):  # atoms beside the density
+            return
+        try:
+            poles = any(not cap.outward and cap.ray.anchor for cap in law.mass.cover.caps)
+        except NumericalError:
+            return
+        for side in self.sides:
+            tail = function(side.tail_name)
+            doubt = max(law.mass.least_reliable_tail(side.upper), (law.mass.underflow(side.upper) or (0, 0))[1])
+            slack = np.abs(tail(x + self._wobble(x)) - tail(x - self._wobble(x))) + self._slack(side.tail_name)
+            relation = f"{side.tail_name} = the {'sum of pmf' if law.lattice else 'integral of pdf'}"
+            self._same(
+                relation,
+                x,
+                tail(x),
+                law.cumulative.tail(x, side.upper),
+                slack + doubt + 2e-7 * poles * tail(x),
+            )
+
+    def quantiles_round_trip(self, side: Side) -> None:
+        p = self.tails[side]
+        answers = {side.name: side.exact.block(p), side.log_name: side.from_log(np.log(p))}
+        if self.law.inverter is None:
+            answers[f"a large {side.name}"] = side.table.block(p)
+        tail, sign = self.law.function(side.tail_name), -1 if side.upper else 1
+        for name, x in answers.items():
+            if self.law.lattice:
+                before, after = previous(x, True), x
+                far = np.abs(x) >= 2**53
+                before, after = (
+                    np.where(far, x + s * self.rtol * np.abs(x), at) for s, at in ((-1, before), (1, after))
+                )
+            else:
+                # Far from zero, a relative error of x would excuse any quantile of a narrow law.
+                size = np.minimum(np.abs(x), np.abs(x - self.law.quartiles[1]) + self.law.spread)
+                reach = np.nan_to_num(self.rtol * size + self._wobble(x), posinf=0.0)
+                before, after = previous(x - reach), x + reach
+            after = np.where(x == -np.inf, np.nextafter(x, 0), after)
+            least, greatest = (tail(before), tail(after))[::sign]
+            self._same(
+                f"{side.tail_name}({name}(p)) = p",
+                p,
+                p.clip(least, greatest),
+                p,
+                self._slack(side.tail_name),
+                "p",
+            )
+
+    def moments_match(self) -> None:
+        law, quadrature = self.law, Moments(self.law, use_hooks=False)
+        for name in ("mean", "var", "std", "skewness", "kurtosis", "entropy", "median", "mode"):
+            if not law.has(name):
+                continue
+            try:
+                wanted = quadrature.get(name)
+            except NumericalError:
+                continue
+            got = float(law.hooks[name]())
+            unit = {"mean": law.spread, "median": law.spread, "mode": law.spread, "var": 0, "std": 0}.get(name, 1)
+            # Quadrature is good to 1e-7 beside a pole, and no better than x's own rounding allows.
+            allowed = max(self.rtol, 1e-6) + 64 * float(ulp(law.quartiles[1])) / law.spread * (not law.lattice)
+            if name == "mode" and np.diff(law.function("logpdf")(np.array([got, wanted])))[0] <= 0:
+                continue
+            if not (
+                got == wanted
+                or abs(got - wanted) <= allowed * max(abs(wanted), unit) < math.inf
+                or (got != got and wanted != wanted)
+            ):
+                raise AssertionError(f"{self.dist!r}: {name} is {got}, but the distribution's functions give {wanted}")
+
+    def draws_fit(self, size: int, false_alarm: float, rng: np.random.Generator) -> None:
+        """Exact binomial tests of the count below each point and between neighbours, with Bonferroni's bound."""
+        try:
+            draws = np.sort(Distribution.sample(self.dist, size, rng=rng))
+        except NumericalError:
+            return
+        low, high = self.law.domain.low, self.law.domain.high
+        if not low <= draws[0] <= draws[-1] <= high:
+            raise AssertionError(f"{self.dist!r}: draws run from {draws[0]} to {draws[-1]}, outside [{low}, {high}]")
+        x, cdf = self.x, self.law.function("cdf")
+        below = draws.astype(np.float64).searchsorted(x, side="right")
+        least, most = cdf(x - self._wobble(x)), cdf(x + self._wobble(x))
+        counts = np.append(below, np.diff(below))
+        least, most = (np.append(a, a[1:] - b[:-1]).clip(0, 1) for a, b in ((least, most), (most, least)))
+        too_few = special.bdtr(counts, size, (least - 1e-10).clip(0))
+        too_many = special.bdtr(size - counts, size, (1 - most - 1e-10).clip(0))
+        chance = np.minimum(too_few, too_many)
+        worst = int(chance.argmin())
+        if chance[worst] < false_alarm / (2 * chance.size):
+            start, stop = (-math.inf, x[worst]) if worst < x.size else x[worst - x.size :][:2]
+            raise AssertionError(
+                f"{self.dist!r}: draws do not fit the cdf: {counts[worst]} of {size} lie in ({start}, {stop}], where "
+                f"{size * most[worst]:.6g} are expected (p = {chance[worst]:.1g})"
+            )
+
+    def _least_tail(self, side: Side) -> float:
+        limit = self.dist._setup.pointwise.limits(side.tail_name).quantile
+        return 0.0 if limit is None else limit.least
+
+    def _wobble(self, x: Array) -> Array:
+        """A few ulps, which every result is allowed."""
+        return np.zeros_like(x) if self.law.lattice else 8 * ulp(x)
+
+    def _slack(self, tail: str) -> float:
+        """The absolute error of a tail that is one minus the other, as is a cdf written like 1 - exp(-x)."""
+        if not self.law.is_sharp(tail):
+            return 4 * EPS
+        values = self.law.function(tail)(np.append(self.x, self.x[:-1] + np.diff(self.x) / math.e))
+        return 4 * EPS if tail == "cdf" and not (values * 2.0**56 % 1).any() else TINY
+
+    def _same(
+        self, relation: str, at: Array, got: Array, wanted: Array, slack: Any = TINY, variable: str = "x"
+    ) -> None:
+        miss = np.where(got == wanted, 0.0, np.abs(got - wanted))
+        failing = np.flatnonzero(~(miss <= self.rtol * np.abs(wanted) + slack))
+        if failing.size:
+            worst = failing[np.argmax(np.nan_to_num(miss[failing], nan=np.inf))]
+            raise AssertionError(
+                f"{self.dist!r}: {relation} fails at {variable} = {at[worst]}: {got[worst]} against {wanted[worst]}, "
+                f"a relative error of {miss[worst] / abs(wanted[worst]):.2g}"
+            )

@@ -4,6 +4,7 @@ import math
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from distkit.derive.rays import Ray
 from distkit.numerics.arrays import Array, Mask
@@ -14,8 +15,12 @@ from distkit.numerics.panels import Integrand
 ABOVE_FLOOR, _LOG_OVERFLOW = 40.0, 700.0
 #: Beyond this distance or its reciprocal, a power law that stops dead has met overflow in its formula.
 _OVERFLOW_RANGE = 1e30
-#: Exponents are measured over this many points of a ray: two binades, and 32 for a law that is clean that long.
-_BASELINES = (4, 64)
+#: Exponents are measured over this many points of a ray: two binades, and more for a law that is clean that long.
+_BASELINES = np.array([4, 64, 512])
+#: An exponent that drifts less than this between baselines is a power law's, perhaps times a logarithm.
+_POWER_LAW_DRIFT = 0.02
+#: A logarithm drifts by over 1e-6 even at 1e308, so less than this comes from terms that are dying out.
+_SETTLED = 1e-8
 
 
 @attrs.frozen
@@ -32,6 +37,8 @@ class Cap:
     power: float
     log_mass: float
     log_error: float
+    #: How much the exponent was still changing.
+    drift: float
 
     @property
     def edge(self) -> float:
@@ -49,90 +56,103 @@ class Cap:
         return np.exp(log_far_part) if far_is_below == below else -np.expm1(log_far_part)
 
 
-def usable(ray: Ray, integrand: Integrand) -> Mask:
+def _usable(ray: Ray, integrand: Integrand) -> Mask:
     ceiling = _LOG_OVERFLOW if integrand.log_floor > -np.inf else np.inf
     return (ray.logs > integrand.log_floor + ABOVE_FLOOR) & (ray.logs < ceiling)
 
 
-def outer_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
-    sound = np.flatnonzero(usable(ray, integrand))
-    if not ray.is_open or not sound.size or ray.weights[sound[-1]] < log_negligible:
+def find_caps(rays: list[Ray], integrand: Integrand, log_negligible: float) -> list[Cap]:
+    found = (find(ray, integrand, log_negligible) for ray in rays for find in (_inner_cap, _outer_cap))
+    return [cap for cap in found if cap is not None]
+
+
+def _outer_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
+    sound = np.flatnonzero(_usable(ray, integrand)) if ray.is_open else np.empty(0, np.intp)
+    if not sound.size:
         return None
     last = int(sound[-1])
-    cut_short = last == ray.logs.size - 1 or ray.logs[last + 1] > ray.logs[last]
-    underflows = ray.logs[last] < integrand.log_floor + 2 * ABOVE_FLOOR
-    if not (cut_short or underflows or ray.distance[last] > _OVERFLOW_RANGE):
+    path = np.arange(last + 1)
+    if _has_died(ray, path, log_negligible):
         return None
-    cap = _best(ray, np.arange(last + 1), 64 if cut_short else 32, outward=True, lattice=integrand.lattice)
-    if cut_short:
-        return cap or Cap(ray, True, ray.distance[last], -1.0, ray.weights[last], ray.weights[last] + 1)
-    # Otherwise the function may really end here, unless it was a falling power law to the last.
-    is_clean = cap is not None and cap.power < 0.99 and cap.log_error < cap.log_mass - math.log(1e3)
-    return cap if is_clean else None
+    if last == ray.logs.size - 1 or ray.logs[last + 1] > ray.logs[last]:  # cut short by the doubles, or by overflow
+        unknown = Cap(ray, True, ray.distance[last], -1.0, ray.weights[last], ray.weights[last] + 1, np.inf)
+        return _best(ray, path, 64, integrand, outward=True) or unknown
+    if ray.logs[last] > integrand.log_floor + 2 * ABOVE_FLOOR and ray.distance[last] < _OVERFLOW_RANGE:
+        return None
+    # The function may really end here, unless it was a falling power law to the last.
+    cap = _best(ray, path, 32, integrand, outward=True)
+    return cap if cap and cap.power < 0.99 and cap.drift < _POWER_LAW_DRIFT else None
 
 
-def inner_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
+def _inner_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
     if integrand.lattice or ray.logs.size < 32:
         return None
-    if abs(ray.anchor) > 1 / _OVERFLOW_RANGE**8:
+    if ray.anchor:
         # A pole rises as steeply from 256 to 16 ulps as from 4096 to 256; a narrow peak levels off.
         near, far = ray.logs[8] - ray.logs[16], ray.logs[16] - ray.logs[24]
         if not (near > 0.01 and near > far / 2 and ray.weights[16] > log_negligible):
             return None
         # From 256 ulps out, the nodes of the panels beside the cap are exact.
-        return _best(ray, np.arange(min(ray.logs.size - 1, 100), 15, -1), 85, outward=False, lattice=False)
-    sound = np.flatnonzero(usable(ray, integrand))
-    if not sound.size or ray.weights[sound[0]] < log_negligible:
+        return _best(ray, np.arange(min(ray.logs.size - 1, 100), 15, -1), 85, integrand, outward=False)
+    sound = np.flatnonzero(_usable(ray, integrand))
+    if not sound.size:
         return None
     first = int(sound[0])
+    path = np.arange(ray.logs.size - 1, first - 1, -1)
     if np.ptp(ray.logs[first : first + 32]) < 1e-13:  # level, so a panel will do
         return None
-    overflows = first > 0 and ray.logs[first - 1] > ray.logs[first]
-    if not overflows and ray.distance[first] > 1 / _OVERFLOW_RANGE:
+    if _has_died(ray, path, log_negligible):
+        if ray.logs[first] <= ray.logs[min(first + 8, ray.logs.size - 1)]:
+            return None
+        # No panel can hold a pole, however light: cap it where it stops mattering.
+        first = max(int(np.argmax(ray.weights >= log_negligible)) - 2, first)
+        weight = ray.weights[first]
+        return Cap(ray, False, ray.distance[first], 0.5, weight, weight + 5, np.inf)
+    cut_short = first == 0 or ray.logs[first - 1] > ray.logs[first]
+    if not cut_short and ray.distance[first] > 1 / _OVERFLOW_RANGE:
         return None
-    cap = _best(ray, np.arange(ray.logs.size - 1, first - 1, -1), 32, outward=False, lattice=False)
-    return cap if cap and (overflows or cap.log_error < cap.log_mass - math.log(1e3) or first == 0) else None
+    cap = _best(ray, path, 32, integrand, outward=False)
+    return cap if cap and (cut_short or cap.drift < _POWER_LAW_DRIFT) else None
 
 
-def _best(
-    ray: Ray, path: "np.typing.NDArray[np.intp]", tries: int, *, outward: bool, lattice: bool
-) -> Cap | None:
+def _has_died(ray: Ray, path: NDArray[np.intp], log_negligible: float) -> bool:
+    """Whether the mass at the end of the path is negligible and falling. However faint, a level one diverges."""
+    end = ray.weights[path[-3:]]
+    return bool(end[-1] < log_negligible and not end[-1] > end[0] - 1e-6 > -np.inf)
+
+
+def _best(ray: Ray, path: NDArray[np.intp], tries: int, integrand: Integrand, *, outward: bool) -> Cap | None:
     """The least uncertain cap among the last `tries` points of a path along the ray toward the cap.
 
     The uncertainty is the drift of the exponent between two baselines, carried on over the cap's own length.
     """
-    t, w = np.log(ray.distance[path]), ray.logs[path] + np.log(ray.distance[path])
-    best = None
-    for baseline in _BASELINES:
-        i = np.arange(max(2 * baseline, path.size - tries), path.size)
-        length = np.abs(t[i] - t[i - baseline])
-        decay, earlier = (
-            (w[k - baseline] - w[k]) / np.abs(t[k] - t[k - baseline]) for k in (i, i - baseline)
-        )
-        noise = 2 * EPS * (np.abs(ray.logs[path][i]) + np.abs(t[i]) + 1) / length
-        drift = np.abs(decay - earlier) + noise
-        # One noisy point must not pass for a clean one.
-        drift[1:] = np.maximum(drift[1:], np.where(np.isfinite(drift[:-1]), drift[:-1], 0))
-        reaches_the_end = np.abs(w[i] - decay * np.abs(t[-1] - t[i]) - w[-1]) < 1
-        # A weight that does not fall diverges, unless it is still bending down toward a peak.
-        diverges = (decay < 1e-10) & ((decay <= earlier + 1e-10) | (-decay > 300 * drift))
-        log_mass = w[i] - np.log(np.abs(decay))
-        log_error = log_mass + np.log(drift / np.abs(decay) * (1 + 1 / (np.abs(decay) * length)))
-        log_error = np.where(decay > 0, log_error, np.maximum(log_error, log_mass) + 1)
-        if lattice:  # the sum starts with a whole term, where the integral has half of it
-            half_term = ray.logs[path][i] - math.log(2)
-            log_mass = log_mass + np.log1p(ray.direction * np.minimum(np.exp(half_term - log_mass), 0.5))
-        valid = reaches_the_end & np.isfinite(w[i] + drift)
-        # Divergence must show at the very end, or as a clean power law.
-        diverges &= valid & ((i == path.size - 1) | (drift < 1e-3))
-        if diverges.any() and not (valid & (decay > 10 * drift) & (i >= i[diverges][-1])).any():
-            k = int(np.flatnonzero(diverges)[-1])
-            return Cap(
-                ray, outward, ray.distance[path[i[k]]], -decay[k] if outward else decay[k], np.inf, -np.inf
-            )
-        if valid.any():
-            k = int(np.argmin(np.where(valid, log_error, np.inf)))
-            if best is None or log_error[k] < best.log_error:
-                power = -decay[k] if outward else decay[k]
-                best = Cap(ray, outward, ray.distance[path[i[k]]], power, log_mass[k], log_error[k])
-    return best
+    t, logs, w = np.log(ray.distance[path]), ray.logs[path], ray.weights[path]
+    i, baseline = np.nonzero(np.arange(path.size)[-tries:, None] >= 2 * _BASELINES)
+    i, baseline = i + max(path.size - tries, 0), _BASELINES[baseline]
+
+    def decay_at(k: NDArray[np.intp]) -> Array:
+        return (w[k - baseline] - w[k]) / np.abs(t[k] - t[k - baseline])  # type: ignore[no-any-return]
+
+    length, decay, earlier = np.abs(t[i] - t[i - baseline]), decay_at(i), decay_at(i - baseline)
+    noise = 2 * EPS * (np.abs(logs[i]) + np.abs(t[i]) + 1) / length
+    # The neighbouring point has its say, so that one lucky value does not pass for a clean law.
+    drift = (np.maximum(np.abs(decay - earlier), np.abs(decay - decay_at(i - 1))) - 2 * noise).clip(0)
+    log_mass = w[i] - np.log(np.abs(decay))
+    log_error = log_mass + np.log((noise + drift * (1 + (drift > _SETTLED) / np.abs(decay * length))) / np.abs(decay))
+    log_error = np.where(decay > 0, log_error, np.maximum(log_error, log_mass) + 1)
+    if integrand.lattice:  # a sum counts whole the term of which the integral has half
+        log_mass += np.log1p(ray.direction * np.minimum(np.exp(logs[i] - log_mass) / 2, 0.5))
+    valid = (np.abs(w[i] - decay * np.abs(t[-1] - t[i]) - w[-1]) < 1) & np.isfinite(drift)
+
+    # A weight that does not fall diverges if it is a clean power law, or if it climbs ever faster.
+    if not valid.any():
+        return None
+    climb = np.diff(w[-7:]) / np.abs(np.diff(t[-7:]))
+    k = int(np.argmin(np.where(valid, drift + noise, np.inf)))
+    level = drift[k] < _SETTLED and decay[k] < 3 * (drift[k] + noise[k])
+    if level or -decay[k] > 300 * drift[k] or (climb[-1] > 0 and (np.diff(climb) > 0).all()):
+        log_mass[k], log_error[k] = np.inf, -np.inf
+    else:
+        k = int(np.argmin(np.where(valid, log_error, np.inf)))
+    power = -decay[k] if outward else decay[k]
+    return Cap(ray, outward, ray.distance[path[i[k]]], power, log_mass[k], log_error[k], drift[k])

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 
-from distkit.derive.caps import Cap, inner_cap, outer_cap
+from distkit.derive.caps import Cap, find_caps
 from distkit.derive.rays import Ray, Terrain
 from distkit.derive.search import FINE_BITS, Search
 from distkit.numerics.arrays import Array, Mask
@@ -31,6 +32,10 @@ class Effort:
     everywhere: bool = False
 
 
+#: Positive for each panel that must be cut, given the caps beside them.
+Urgency: TypeAlias = Callable[[Panels, list[Cap]], Array]
+
+
 @attrs.frozen
 class Cover:
     """Panels and caps that do not overlap, over a terrain whose hints include every pole found."""
@@ -38,6 +43,7 @@ class Cover:
     panels: Panels
     caps: list[Cap]
     terrain: Terrain
+    rays: list[Ray]
 
     @classmethod
     def build(
@@ -45,35 +51,27 @@ class Cover:
         integrand: Integrand,
         terrain: Terrain,
         effort: Effort,
-        urgency: Callable[[Panels, list[Cap]], Array],
+        urgency: Urgency,
+        caps: list[Cap] | None = None,
     ) -> "Cover":
-        cover = cls._attempt(integrand, terrain, effort, urgency)
+        """`caps`, if given, are used in place of fitted ones."""
+        cover = cls._attempt(integrand, terrain, effort, urgency, caps)
         poles = _poles(integrand, cover.panels, terrain)
         if not poles.size:
             return cover
-        return cls._attempt(
-            integrand, attrs.evolve(terrain, hints=np.append(terrain.hints, poles)), effort, urgency
-        )
+        terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, poles))
+        return cls._attempt(integrand, terrain, effort, urgency, caps)
 
     @classmethod
     def _attempt(
-        cls,
-        integrand: Integrand,
-        terrain: Terrain,
-        effort: Effort,
-        urgency: Callable[[Panels, list[Cap]], Array],
+        cls, integrand: Integrand, terrain: Terrain, effort: Effort, urgency: Urgency, given: list[Cap] | None
     ) -> "Cover":
         rays = terrain.rays(integrand)
         search = Search(integrand, rays, effort.depth)
         if effort.bits is not None:
             search.run(effort.bits, effort.everywhere)
         negligible = search.top - effort.depth
-        caps = [
-            cap
-            for ray in rays
-            for find in (inner_cap, outer_cap)
-            if (cap := find(ray, integrand, negligible))
-        ]
+        caps = find_caps(rays, integrand, negligible) if given is None else given
         low, high = max(terrain.low, terrain.known[0]), min(terrain.high, terrain.known[1])
         marks = [np.array([low, high, *(cap.edge for cap in caps)]), terrain.breaks, *search.breaks]
         marks += [_edges(ray, negligible, integrand.lattice) for ray in rays]
@@ -90,11 +88,18 @@ class Cover:
         if any(cap.log_mass == math.inf for cap in caps):
             budget = 0
         owner = np.zeros(np.count_nonzero(free), np.intp)
-        return cls(
-            refine(integrand, left[free], right[free], owner, lambda p: urgency(p, caps), budget),
-            caps,
-            terrain,
-        )
+        panels = refine(integrand, left[free], right[free], owner, lambda p: urgency(p, caps), budget)
+        return cls(panels, caps, terrain, rays)
+
+    def infinite_stretch(self) -> float | None:
+        """A point where the function is infinite, and not for a pole."""
+        for ray in self.rays:
+            x = ray.at(ray.distance[1:][(ray.logs[1:] == np.inf) & (ray.logs[:-1] == np.inf)])
+            for cap in self.caps:
+                x = x[(x < cap.interval[0]) | (x > cap.interval[1]) | cap.outward]
+            if x.size:
+                return float(x[0])
+        return None
 
 
 def _edges(ray: Ray, log_negligible: float, lattice: bool) -> Array:
@@ -124,7 +129,7 @@ def _subdivided(distance: Array, logs: Array, matters: Mask) -> Array:
 
 
 def _poles(integrand: Integrand, panels: Panels, terrain: Terrain) -> Array:
-    """Unhinted points where refining ran down to single doubles, and the function still towers over its surroundings."""
+    """Unhinted points where refining ran down to single doubles, and the function towers over its surroundings."""
     unit, shift = panels.log_unit, panels.shift
     tiny = panels.high - panels.low <= 1024 * ulp(panels.low)
     padded = np.concatenate([[-np.inf], shift, [-np.inf]])

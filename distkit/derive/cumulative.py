@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from distkit.derive.mass import LOG_UNIT, Mass
 from distkit.inverters.bisection import UPPER_TAIL
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, branch, patch
+from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, branch, compress, patch
+from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.lazy import lazy
 from distkit.numerics.panels import LEAF
 
@@ -24,7 +25,12 @@ class Cumulative:
     def __init__(self, mass: Mass, density: Function | None) -> None:
         panels, self.caps, self.lattice = mass.cover.panels, mass.cover.caps, mass.integrand.lattice
         width = panels.high - panels.low
-        leaf = self.lattice & (width <= LEAF) & (panels.log_unit > mass.log_total - 750)
+        leaf = (
+            self.lattice
+            & (width <= LEAF)
+            & (np.abs(panels.low) < EXACT_INTEGERS)
+            & (panels.log_unit > mass.log_total - 750)
+        )
         smooth = np.flatnonzero(~leaf)
         counts = width[leaf].astype(np.int64)
         points = np.repeat(panels.low[leaf] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
@@ -91,7 +97,7 @@ class Cumulative:
         tail = self.above if upper else self.below
         left, right = tail[cell], tail[cell + 1]
         out = np.where(from_below, left, right) + np.where(from_below == upper, -part, part)
-        return out.clip(right, left) if upper else out.clip(left, right)
+        return out.clip(right, left) if upper else out.clip(left, right)  # type: ignore[no-any-return]
 
     def quantile(self, p: Array, upper: bool) -> Array:
         """Where the cdf, or sf, is p: Newton's method inside one cell, and NaN where that does not settle.
@@ -112,9 +118,7 @@ class Cumulative:
         out = np.where(kind >= self.unit.size + len(self.caps), high, np.nan)
         return patch(out, kind < self.unit.size, self._solve, t, left, right, low, high, kind.astype(np.intp))
 
-    def _solve(
-        self, t: Array, left: Array, right: Array, low: Array, high: Array, column: NDArray[np.intp]
-    ) -> Array:
+    def _solve(self, t: Array, left: Array, right: Array, low: Array, high: Array, column: NDArray[np.intp]) -> Array:
         from_below = self.from_below[column]
         start, end = np.where(from_below, left, right), np.where(from_below, right, left)
         wanted = np.abs(t - start) / self.unit[column]
@@ -132,9 +136,9 @@ class Cumulative:
             if not going.any():
                 break
             if going.mean() < 0.5:
-                index, s, wanted, means, values = (a[..., going] for a in (index, s, wanted, means, values))
-        return np.where(from_below, low + out * (high - low), high - out * (high - low))
+                index, s, wanted, means, values = compress(going, index, s, wanted, means, values)
+        return np.where(from_below, low + out * (high - low), high - out * (high - low))  # type: ignore[no-any-return]
 
     @lazy
     def _above_rising(self) -> Array:
-        return self.above[::-1].copy()
+        return self.above[::-1].copy()  # type: ignore[no-any-return]

@@ -28,21 +28,38 @@ class Integral:
     has_pole: bool = False
 
     @classmethod
-    def of(cls, integrand: Integrand, terrain: Terrain, rtol: float, *, search: bool) -> "Integral":
-        """With `search`, the function may have narrow features that the terrain does not show."""
+    def of(
+        cls,
+        integrand: Integrand,
+        terrain: Terrain,
+        rtol: float,
+        *,
+        search: bool,
+        beside: float = 0.0,
+        caps: list[Cap] | None = None,
+    ) -> "Integral":
+        """Accurate to `rtol` of the integral of the magnitude, plus `beside`.
+
+        With `search`, the function may have narrow features that the terrain does not show.
+        """
 
         def urgency(panels: Panels, caps: list[Cap]) -> Array:
-            _, unit, in_caps = _units(panels, caps)
-            share = panels.error * unit / ((panels.size * unit).sum() + in_caps.sum())
+            log_unit, unit, in_caps = _units(panels, caps)
+            size = (panels.size * unit).sum() + in_caps.sum() + np.exp(np.log(beside) - log_unit)
+            share = panels.error * unit / size
             return np.where(share > np.where(panels.stubborn, rtol / 100, rtol / 1000), share, 0.0)
 
-        cover = Cover.build(integrand, terrain, Effort(_DEPTH, FINE_BITS if search else None), urgency)
+        cover = Cover.build(integrand, terrain, Effort(_DEPTH, FINE_BITS if search else None), urgency, caps)
         panels, caps = cover.panels, cover.caps
         log_unit, unit, in_caps = _units(panels, caps)
         signs = integrand.log_and_sign(np.array([cap.edge for cap in caps]))[1] if caps else None
         signed_caps = in_caps if signs is None else signs * in_caps
-        if np.isinf(in_caps).any():
-            return cls(float(signed_caps[np.isinf(in_caps)].sum()), math.inf, 0.0, 0.0)
+        divergent = np.isinf(in_caps)
+        if divergent.any():
+            # Another end that may diverge too leaves it open whether the answer is infinite or undefined.
+            opposite = ~divergent & (signed_caps * signed_caps[divergent].sum() < 0)
+            doubt = any(caps[k].log_error > caps[k].log_mass - 5 > log_unit - 40 for k in np.flatnonzero(opposite))
+            return cls(float(signed_caps[divergent].sum()), math.inf, math.nan if doubt else 0.0, 0.0)
         # The panels' errors are independent of one another, so they add in squares.
         errors = np.where(panels.error > panels.rounding, panels.error * unit, 0.0)
         error = math.hypot(*errors.tolist()) + sum(np.exp(cap.log_error - log_unit) for cap in caps)
@@ -53,12 +70,20 @@ class Integral:
         has_pole = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
         return cls(float(value), float(size), float(error), log_unit, has_pole)
 
+    @classmethod
+    def of_point(cls, logs: Array, sign: Array) -> "Integral":
+        """A single term."""
+        if logs[0] == np.inf:
+            return cls(float(sign[0]) * math.inf, math.inf, 0.0, 0.0)
+        return cls(float(sign[0]), 1.0, 0.0, float(logs[0])) if logs[0] > -np.inf else cls(0.0, 0.0, 0.0, _NOTHING)
+
     def __add__(self, other: "Integral") -> "Integral":
         top = max(self.log_unit, other.log_unit)
         if math.inf in (self.size, other.size):
-            return Integral(
-                sum(part.value for part in (self, other) if part.size == math.inf), math.inf, 0.0, 0.0
-            )
+            parts = (self, other)
+            value = sum(part.value for part in parts if part.size == math.inf)
+            doubt = any(not part.error <= 0.01 * part.size and not part.value * value > 0 for part in parts)
+            return Integral(value, math.inf, math.nan if doubt else 0.0, 0.0)
         a, b = math.exp(self.log_unit - top), math.exp(other.log_unit - top)
         sums = (a * getattr(self, name) + b * getattr(other, name) for name in ("value", "size", "error"))
         return Integral(next(sums), next(sums), next(sums), top, self.has_pole or other.has_pole)

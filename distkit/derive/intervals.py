@@ -34,7 +34,5 @@ def log_far_tail(density: Integrand, x: Array, end: float, upper: bool) -> Array
     logs, errors = log_integrals(density, edges, 1e-11)
     unsure = errors > 1e-11 * np.abs(logs)
     if unsure.any():
-        raise NumericalError(
-            f"the tail beyond x = {x[unsure][0]} did not converge; give `_logcdf` and `_logsf`"
-        )
+        raise NumericalError(f"the tail beyond x = {x[unsure][0]} did not converge; give `_logcdf` and `_logsf`")
     return logs

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from distkit.errors import ParameterError
-from distkit.inverters.bisection import settle
+from distkit.inverters.bisection import bisect, settle
 from distkit.numerics.arrays import Array, Function
-from distkit.numerics.doubles import previous
+from distkit.numerics.doubles import HUGE, previous
 
 _LEAST, _GREATEST = 5e-324, 1 - 2.0**-53
 #: Rungs of p, evenly spaced in asinh(logit p): 0.004 apart at the median, and a factor 3e4 at 1e-300.
@@ -15,21 +15,34 @@ _RUNGS = np.unique(np.append(special.expit(np.sinh(np.linspace(-7.25, 4.28, 768)
 _SECANT_STEPS = 5
 
 
-class Inverse:
-    """P(X <= x) from `ppf`, or P(X > x) from `isf` if `upper`: the measure of the p whose quantile is that side of x."""
+def monotone_rungs(quantile: Function, upper: bool, label: str) -> Array:
+    """`ppf`, or `-isf` if `upper`, at the rungs. Raises if it falls."""
+    values = quantile(_RUNGS) * (-1 if upper else 1)
+    rungs = np.maximum.accumulate(values)
+    spread = np.ptp(values[_RUNGS.searchsorted([0.25, 0.75])])
+    fall = np.flatnonzero(rungs - values > 1e-9 * (np.abs(values) + spread))
+    if fall.size:
+        place, change = _RUNGS[fall[fall.size // 2]], "increase" if upper else "decrease"
+        raise ParameterError(f"{label} must not {change}, but it does at {place}; check the formula")
+    return rungs
 
-    def __init__(self, quantile: Function, upper: bool, label: str) -> None:
+
+def far_log_inverse(log_quantile: Function, x: Array, upper: bool) -> Array:
+    """The log of a tail that underflows, from `ilogcdf`, or `ilogsf` if `upper`."""
+    sign, target = (-1.0, -x) if upper else (1.0, np.nextafter(x, np.inf))
+    ends = np.full_like(x, -np.inf), np.full_like(x, -1.0)
+    first = bisect(lambda log_p: sign * log_quantile(log_p), target, *ends, lattice=False)
+    return np.where(first <= -HUGE, -np.inf, first)
+
+
+class Inverse:
+    """P(X <= x) from `ppf`, or P(X > x) from `isf` if `upper`: the share of p whose quantile is that side of x."""
+
+    def __init__(self, quantile: Function, upper: bool, lattice: bool, label: str) -> None:
+        self.lattice = lattice
         self.sign = -1.0 if upper else 1.0
         self.rising: Function = lambda p: self.sign * quantile(p)
-        values = self.rising(_RUNGS)
-        self.rungs = np.maximum.accumulate(values)
-        quartiles = self.rungs[_RUNGS.searchsorted([0.25, 0.75])]
-        fall = np.flatnonzero(self.rungs - values > 1e-9 * (np.abs(values) + np.ptp(quartiles)))
-        if fall.size:
-            raise ParameterError(
-                f"{label} must not {'increase' if upper else 'decrease'}, but it does at {_RUNGS[fall[0]]}; "
-                "check the formula"
-            )
+        self.rungs = monotone_rungs(quantile, upper, label)
 
     def __call__(self, x: Array) -> Array:
         # The first p whose quantile is past x; for the upper tail, reaching x is enough.
@@ -39,8 +52,10 @@ class Inverse:
         out = np.where(above == 0, 0.0, 1.0)
         if inside.size:
             target, above = target[inside], above[inside]
-            guess = self._secant(target, above)
-            first = settle(self.rising, target, guess, _LEAST, _GREATEST, lattice=False)
+            if self.lattice:  # a staircase has no slope to follow
+                first = bisect(self.rising, target, _RUNGS[above - 1], _RUNGS[above], lattice=False)
+            else:
+                first = settle(self.rising, target, self._secant(target, above), _LEAST, _GREATEST, lattice=False)
             out[inside] = first if self.sign < 0 else previous(first)
         return out
 

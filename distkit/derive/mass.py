@@ -39,9 +39,7 @@ class Mass:
         for effort in _EFFORTS if normalized else _EFFORTS[:1]:
             cover = Cover.build(integrand, terrain, effort, _urgency)
             panels = cover.panels
-            logs = np.append(
-                panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps]
-            )
+            logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps])
             mass = cls(cover, _log_sum(logs), integrand)
             slack = mass._require_convergence(label)
             if not normalized or abs(mass.log_total) <= 10 * slack:
@@ -49,9 +47,7 @@ class Mass:
             if mass.log_total > 0:
                 break
         total = f"{np.exp(mass.log_total):.12g}"
-        missed = (
-            "if it has a narrow peak, name its place in `points`; otherwise " if mass.log_total < 0 else ""
-        )
+        missed = "if it has a narrow peak, name its place in `points`; otherwise " if mass.log_total < 0 else ""
         raise ParameterError(
             f"{label} must {verb} to 1, but its total is {total}: {missed}check the formula and `support`, or set "
             "`normalized = False`"
@@ -67,16 +63,16 @@ class Mass:
             )
         for cap in caps:
             if cap.log_mass == math.inf:
-                place = cap.ray.direction * math.inf if cap.outward else cap.ray.anchor
+                toward = cap.ray.direction * math.inf if cap.outward else cap.ray.anchor
                 raise ParameterError(
-                    f"{label} has no finite integral: it diverges toward x = {place}; check the formula and `support`"
+                    f"{label} has no finite integral: it diverges toward x = {toward}; check the formula and `support`"
                 )
+        place = self.cover.infinite_stretch()
         # Only overflow makes a plain formula's values end this close to the largest double.
         if self.integrand.log_floor > -math.inf and panels.shift.max() > math.log(HUGE) - 1e-3:
             place = panels.low[panels.shift.argmax()]
-            raise NumericalError(
-                f"{label} overflows near x = {place}; give its log, with `_logpdf` or `from_logpdf`"
-            )
+        if place is not None:
+            raise NumericalError(f"{label} overflows near x = {place}; give its log, with `_logpdf` or `from_logpdf`")
         away = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
         slack = POLE_RTOL if away else RTOL
         places, errors = self._errors()
@@ -85,7 +81,8 @@ class Mass:
                 f"the integral of {label} did not converge near x = {places[errors.argmax()]} (relative error "
                 f"{errors.sum():.1g}); list its jumps and poles in `points`, or give `_cdf` and `_sf`"
             )
-        return slack
+        rounding = np.exp(panels.log_unit - self.log_total) * np.minimum(panels.error, panels.rounding)
+        return slack + float(rounding.sum())
 
     def _errors(self) -> tuple[Array, Array]:
         """Where the panels and caps lie, and the error that each leaves as a share of the total."""
@@ -134,9 +131,7 @@ class Mass:
                 known[cap.ray.direction > 0] = cap.edge
         # Far below the bulk, the rays of the new integral give edges enough, except around a peak or a step.
         keep = (panels.log_unit > self.log_total - 50) | (panels.high - panels.low < np.abs(panels.low) / 16)
-        return attrs.evolve(
-            terrain, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1])
-        )
+        return attrs.evolve(terrain, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1]))
 
 
 def _log_sum(logs: Array) -> float:

@@ -45,9 +45,7 @@ class Mender:
         mended, known = self._look_up(self._scanned_runs, x)
         if not known.all():
             strays = np.unique(x[~known])
-            around = np.concatenate(
-                [strays, previous(strays, self.lattice), -previous(-strays, self.lattice)]
-            )
+            around = np.concatenate([strays, previous(strays, self.lattice), -previous(-strays, self.lattice)])
             points = np.unique(np.concatenate([self._scan[0], around.clip(self.low, self.high)]))
             mended[~known] = self._look_up(self._runs(points, self.formula(points)), x[~known])[0]
         # An infinity is a pole unless the density has faded around it.
@@ -91,9 +89,7 @@ class Mender:
         broken = np.concatenate([x[first], x[last]])
         outside = np.concatenate([first == 0, last == x.size - 1])
         edges = self._edges(x.take(np.concatenate([first - 1, last + 1]), mode="clip"), broken)
-        at_edges = np.where(
-            outside, np.repeat(self.limits, first.size), self.formula(edges) if edges.size else 0.0
-        )
+        at_edges = np.where(outside, np.repeat(self.limits, first.size), self.formula(edges) if edges.size else 0.0)
         left, right = np.split(edges, 2)
         if self._is_density:
             fill = self._density_between(edges, at_edges, outside, right - left)
@@ -131,14 +127,10 @@ class Mender:
         falling = (edge < before - 1e-12) | (edge < logs.max() + _LOG_GONE)
         vanishing = (edge < before - _LOG_VANISHING) & (not self.lattice)
         faded = (edge == -np.inf) | vanishing | (falling & (edge + np.log(reach) < log_mass + _LOG_GONE))
-        sliver = (edge.reshape(2, -1).max(axis=0) + np.log(width) < log_mass + _LOG_SLIVER) & (
-            not self.lattice
-        )
+        sliver = (edge.reshape(2, -1).max(axis=0) + np.log(width) < log_mass + _LOG_SLIVER) & (not self.lattice)
         bridge = np.where(sliver, at_edges.reshape(2, -1).max(axis=0), np.nan)
         nothing_sound = outside.reshape(2, -1).all(axis=0)
-        return np.where(
-            nothing_sound, np.nan, np.where(faded.reshape(2, -1).all(axis=0), self.limits[0], bridge)
-        )
+        return np.where(nothing_sound, np.nan, np.where(faded.reshape(2, -1).all(axis=0), self.limits[0], bridge))
 
 
 def _sound(values: Array) -> Mask:

@@ -42,9 +42,7 @@ class Ray:
         distance = np.append(distance, reach)
         x = (anchor + math.copysign(1, end - anchor) * distance).clip(min(anchor, end), max(anchor, end))
         logs = integrand.log(x)
-        return cls(
-            anchor, end, is_open, distance, logs, np.where(logs < np.inf, logs + np.log(distance), -np.inf)
-        )
+        return cls(anchor, end, is_open, distance, logs, np.where(logs < np.inf, logs + np.log(distance), -np.inf))
 
     @property
     def direction(self) -> float:
@@ -69,9 +67,7 @@ class Terrain:
 
     def rays(self, integrand: Integrand) -> list[Ray]:
         low, high = max(self.low, self.known[0]), min(self.high, self.known[1])
-        points = np.concatenate(
-            [[0.0, self.low, self.high], np.rint(self.hints) if integrand.lattice else self.hints]
-        )
+        points = np.concatenate([[0.0, self.low, self.high], np.rint(self.hints) if integrand.lattice else self.hints])
         anchors = np.unique(points[(points >= low) & (points <= high)]).tolist() or [low]
         courses = [(anchors[0], low, self.low < low), (anchors[-1], high, self.high > high)]
         for left, right in itertools.pairwise(anchors):

@@ -96,16 +96,12 @@ class Search:
         logs, distance, bend = logs[rows, 2:-2], distance[rows, 2:-2], bend[rows, 1:-1]
         slope, wiggle, step = slope[rows], wiggle[rows], step[rows]
         before, after = slope[:, 1:-2], slope[:, 2:-1]
-        rounding = 32 * (
-            EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(ray.anchor) / step
-        )
+        rounding = 32 * (EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(ray.anchor) / step)
         matters = (logs + np.log(distance[:, :1]) > self.top - self.depth) & (distance < ray.distance[-1])
         rough = matters & ~(wiggle <= _ROUGH + np.where(rounding < np.inf, rounding, 0))
         row, column = np.nonzero(rough[:, :-1].reshape(len(rows), -1, _STEPS_PER_PANEL).any(axis=2))
         start = distance[row, column * _STEPS_PER_PANEL]
-        self.breaks.append(
-            ray.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1)
-        )
+        self.breaks.append(ray.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1))
 
         row, column = np.nonzero(matters & (before > 0) & (after <= 0) & (rough | (bend < -1)))
         self._peaks.append((distance[row, column], logs[row, column] + np.log(step[row, 0])))

@@ -36,16 +36,17 @@ def _stencils() -> tuple[Array, Array]:
     return high, high - low
 
 
-def slope(function: Function, x: Array, spread: float, low: float, high: float, noise: float) -> Array:
+def slope(function: Function, x: Array, scale: Array, low: float, high: float, noise: float) -> Array:
     """|function'(x)| on [low, high], whose values carry an absolute error `noise` besides rounding.
 
-    The step shrinks until two orders of a finite difference agree. A one-sided formula serves beside a kink or an
-    end; where none ever agrees the slope is infinite.
+    From `scale`, the step shrinks until two orders of a finite difference agree. A one-sided formula serves beside a
+    kink or an end. Where none ever agrees, as at the foot of a power, the slope is infinite or 0 as the estimates
+    grow or shrink.
     """
     weights, gaps = _stencils()
     out, best = np.full(x.size, np.inf), np.full(x.size, np.inf)
-    index = np.arange(x.size)
-    step = np.minimum(np.maximum(spread, np.abs(x) / 1024), high / 2 - low / 2) / 16
+    index, first_crude = np.arange(x.size), np.empty(0)
+    step = np.minimum(scale, high / 2 - low / 2) / 16
     for attempt in range(_MAX_ROUNDS):
         at = x[index]
         step = np.maximum(2.0 ** np.floor(np.log2(step)), ulp(at))  # a power of two keeps the points exact
@@ -56,23 +57,28 @@ def slope(function: Function, x: Array, spread: float, low: float, high: float, 
         blocked = np.einsum("ij,jk->ik", np.abs(weights), unusable.astype(np.float64)) > 0
         rise = np.abs(np.einsum("ij,jk->ik", weights, changes))
         error = np.where(blocked, np.inf, np.abs(np.einsum("ij,jk->ik", gaps, changes)))
-        rounding = np.array([[1], [32], [32]]) * (
-            2 * EPS * np.abs(values[_REACH]) + noise + rise * ulp(at) / step
-        )
+        # Values that are all multiples of 2^-56 come from a subtraction, however small they are.
+        floor = np.where((values * 2.0**56 % 1).any(axis=0) | ~values.any(axis=0), noise, EPS)
+        rounding = np.array([[1], [32], [32]]) * (2 * EPS * np.abs(values[_REACH]) + floor + rise * ulp(at) / step)
 
-        # A formula that loses digits, such as 1 + erf(x), goes flat at a small step without ever agreeing.
+        # A multiple of such a formula goes flat at a small step without ever agreeing; its best try then stands.
         flat = (rise == 0) & (error == 0)
-        lossy = np.where((error <= 64 * EPS) & (rise > 0), error / rise, np.inf)
+        lossy = np.where((error <= 64 * EPS) & (error > _RTOL * rise) & (rise > 0), error / rise, np.inf)
         columns, pick = np.arange(index.size), lossy.argmin(axis=0)
         better = (lossy[pick, columns] < np.minimum(best[index], 1e-2)) & ~flat[0]
-        best[index[better]], out[index[better]] = (
-            lossy[pick, columns][better],
-            (rise[pick, columns] / step)[better],
-        )
+        best[index[better]], out[index[better]] = lossy[pick, columns][better], (rise[pick, columns] / step)[better]
 
         agrees = (error <= _RTOL * rise + rounding) & ~(flat & (best[index] < np.inf))
-        pick = np.where(agrees, np.where(flat, 1, 2), 0).argmax(axis=0)
+        # Right beside a kink the central formula agrees with itself on the mean of the two slopes.
+        agrees[0] &= ~(np.abs(rise[1] - rise[2]) > 10 * (_RTOL * rise[0] + error[1] + error[2]) + rounding[1])
+        pick = np.where(agrees[0], 0, np.where(agrees, error, np.inf).argmin(axis=0))
         done = agrees.any(axis=0)
+        crude = np.abs(changes).max(axis=0) / step
+        if attempt:
+            unknown = best[index] == np.inf
+            out[index[unknown]] = np.where(crude > first_crude[index], np.inf, 0.0)[unknown]
+        else:
+            first_crude = crude
         out[index[done]] = (rise[pick, columns] / step)[done]
         go_on = ~done & ~flat[0] & (step > ulp(at))
         index, step, at = index[go_on], step[go_on] / _SHRINK, at[go_on]

@@ -1,7 +1,6 @@
 """The public base classes."""
 
 import copy
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeAlias, overload
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from distkit.distribution import hooks, state
+from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
 from distkit.distribution.setup import Setup
 from distkit.errors import ParameterError
@@ -44,43 +44,17 @@ _quietly = np.errstate(all="ignore")
 
 
 @attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
-class Distribution(Generic[DrawT, DrawsT]):
+class Distribution(Contract, Generic[DrawT, DrawsT]):
     """A probability law on the real line. Subclass `Continuous` or `Discrete`, and give one hook.
 
-    A hook has a public method's name with an underscore in front. `_pdf`, `_pmf`, `_cdf`, `_sf` and their log forms
-    take a float64 array of finite x in the support; `_ppf` and `_isf` take 0 < p < 1, and `_ilogcdf` and `_ilogsf` its
-    log. Any one of those defines the law. Optional: `_hazard(x)`, `_sample(count, rng)`, `_moment(order)`, and
-    `_mean()` and the other summaries.
+    A hook has a public method's name with an underscore in front; `Contract` lists them. Any one density, tail,
+    quantile or mass function defines the law, and each further hook is used where it is the better source.
     """
 
     inverter: Inverter | None = attrs.field(default=None, kw_only=True)
 
-    #: Whether the density integrates to 1. If not, distkit finds the constant.
-    normalized: ClassVar[bool] = True
     _lattice: ClassVar[bool] = False
     _distkit_hooks: ClassVar[dict[str, str]] = {}
-
-    if TYPE_CHECKING:  # plain attributes when run, so that `__init__` can assign them too
-
-        @property
-        def support(self) -> tuple[float, float]:
-            """(low, high): no mass lies outside."""
-
-        @property
-        def points(self) -> ArrayLike:
-            """Hints: where narrow peaks, kinks, jumps and poles lie."""
-
-        @property
-        def _table_draws(self) -> float | None:
-            """From how many draws a table beats `_sample`. By default, never."""
-
-        @property
-        def _table_quantiles(self) -> float | None:
-            """From how many values a table beats the exact quantile."""
-
-    else:
-        support, points = (-math.inf, math.inf), ()
-        _table_draws = _table_quantiles = None
 
     @inverter.validator
     def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
@@ -325,9 +299,9 @@ class Distribution(Generic[DrawT, DrawsT]):
     def _check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""
 
-    def _label(self, attribute: str) -> str:
-        """How an error names one of the hooks."""
-        return f"{type(self).__name__}.{attribute}"
+    def _label(self, attribute: str = "") -> str:
+        """How an error names the distribution, or one of its hooks."""
+        return f"{type(self).__name__}.{attribute}".rstrip(".")
 
     @property
     def _setup(self) -> Setup:

@@ -89,8 +89,7 @@ class Draws:
         draws = np.asarray(draws)
         if draws.shape != (count,) or draws.dtype.kind not in "biuf":
             raise ParameterError(
-                f"{self.law.label('sample')} must return {count} real numbers, "
-                f"got {draws.dtype} of shape {draws.shape}"
+                f"{self.law.label('sample')} must return {count} real numbers, got {draws.dtype} of shape {draws.shape}"
             )
         if not self.law.lattice:
             return draws.astype(np.float64)
@@ -99,7 +98,7 @@ class Draws:
         return as_int64(draws)
 
 
-def stream(sample: Callable[[int], NDArray[Any]]) -> Iterator[Any]:
+def stream(sample: Callable[[int], Any]) -> Iterator[Any]:
     """Scalars without end. Between blocks no Python code runs, so a draw costs only its `next`."""
     sizes = itertools.chain(_FIRST_BLOCKS, itertools.repeat(BLOCK))
     return itertools.chain.from_iterable(sample(size).tolist() for size in sizes)

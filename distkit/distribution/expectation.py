@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import attrs
 import numpy as np
 
+from distkit.derive.caps import Cap
 from distkit.derive.integral import Integral
 from distkit.derive.mass import POLE_RTOL, RTOL
 from distkit.derive.rays import Terrain
@@ -19,10 +21,12 @@ from distkit.numerics.panels import Integrand
 #: A function of x, as the log of its magnitude and its sign.
 Signed: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
-#: What distkit promises where a tail is known only as one minus the other.
+#: What distkit promises of a moment from tails or quantiles alone.
 _BLUNT_RTOL = 1e-8
-#: Such a tail has one digit left here.
+#: One minus the other tail has one digit left here.
 _BLUNT_TAIL = 2e-15
+#: Two tails that a formula rounded to 1e-16 cannot tell apart.
+_LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14])
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
 
@@ -35,17 +39,31 @@ def signed(function: Function) -> Signed:
     return split
 
 
-def power(centre: float, order: float, scale: float = 1.0, *, start: float = -math.inf) -> Signed:
-    """((x - centre) / scale)^order from `start` up, with no overflow."""
+@attrs.frozen
+class Power:
+    """((x - centre) / scale)^order from `start` up and 0 below, in logs so that nothing overflows."""
 
-    def split(x: Array) -> tuple[Array, Array]:
-        gap = x - centre
-        logs = order * (np.log(np.abs(gap)) - math.log(scale))
-        return np.where(x >= start, logs, -np.inf), np.where(
-            gap < 0, (-1.0) ** order if order % 1 == 0 else np.nan, 1.0
-        )
+    centre: float
+    order: float
+    scale: float = 1.0
+    start: float = -math.inf
 
-    return split
+    def __call__(self, x: Array) -> tuple[Array, Array]:
+        gap = x - self.centre
+        logs = self.order * (np.log(np.abs(gap)) - math.log(self.scale))
+        negative = (-1.0) ** self.order if self.order % 1 == 0 else np.nan
+        return np.where(x >= self.start, logs, -np.inf), np.where(gap < 0, negative, 1.0)
+
+
+def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
+    """g(k + 1) - g(k), with no cancellation if g is a power."""
+    (logs, sign), (next_logs, next_sign) = g(k), g(k + 1)
+    difference = next_sign * np.exp(next_logs) - sign * np.exp(logs)
+    if not isinstance(g, Power):
+        return np.log(np.abs(difference)), np.sign(difference)
+    far = (np.abs(k - g.centre) > 2) & (logs > -np.inf)
+    growth = np.where(far, np.expm1(g.order * np.log1p(1 / (k - g.centre))), difference)
+    return np.where(far, logs, 0.0) + np.log(np.abs(growth)), np.where(far, sign, 1.0) * np.sign(growth)
 
 
 def expectation(
@@ -57,27 +75,24 @@ def expectation(
     rtol: float = RTOL,
     start: float | None = None,
     beside: float = 0.0,
+    caps: list[Cap] | None = None,
 ) -> Integral:
     """E g(X), accurate against the mean of |g| plus `beside`. With `start`, g is 0 below that point."""
-    if not (law.is_sharp("cdf") and law.is_sharp("sf")):
+    if not law.has_density and not (law.is_sharp("cdf") and law.is_sharp("sf") and not law.lattice):
         rtol = max(rtol, _BLUNT_RTOL)
     if law.domain.low == law.domain.high:
-        logs, sign = g(np.array([law.domain.low]))
-        return Integral(float(sign[0] * np.exp(logs[0])), 1.0, 0.0, 0.0)
+        return Integral.of_point(*g(np.array([law.domain.low])))
+    integrate = partial(Integral.of, rtol=rtol, search=search, beside=beside)
     if law.has_density:
         terrain = law.mass.terrain
         if start is not None:
             terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, start))
-        total = Integral.of(
-            weighted(g, law.function("logpdf"), law.lattice, what), terrain, rtol, search=search
-        )
+        total = integrate(weighted(g, law.function("logpdf"), law.lattice, what), terrain, caps=caps)
     elif law.lattice:
-        total = _over_tails(law, g, what, rtol, search)
+        total = _over_tails(law, g, what, integrate)
     else:
-        total = _over_quantiles(law, g, what, rtol, search, start)
-    return require_accuracy(
-        law, total, what, POLE_RTOL if total.has_pole and law.has_density else rtol, beside
-    )
+        total = _over_quantiles(law, g, what, integrate, start)
+    return require_accuracy(law, total, what, POLE_RTOL if total.has_pole and law.has_density else rtol, beside)
 
 
 def require_accuracy(law: Law, total: Integral, what: str, rtol: float, beside: float = 0.0) -> Integral:
@@ -102,9 +117,7 @@ def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integ
             # Overflow makes NaN of a formula far out, where no double could show the weight.
             harmful = undefined & (logs[alive] + np.log(np.abs(x[alive]) + lattice) > -70)
             if harmful.any():
-                raise ParameterError(
-                    f"{what} is undefined: its function is NaN at x = {x[alive][harmful][0]}"
-                )
+                raise ParameterError(f"{what} is undefined: its function is NaN at x = {x[alive][harmful][0]}")
             logs[alive] = np.where(undefined | (log_g == -np.inf), -np.inf, logs[alive] + log_g)
             sign[alive] = np.where(undefined, 1.0, sign_g)
         return np.where(np.isnan(logs), -np.inf, logs), sign
@@ -113,58 +126,55 @@ def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integ
 
 
 def _over_quantiles(
-    law: Law, g: Signed, what: str, rtol: float, search: bool, start: float | None
+    law: Law, g: Signed, what: str, integrate: Callable[..., Integral], start: float | None
 ) -> Integral:
     """The mean of g over the quantiles, each half from its own end if that is sharp."""
 
     def half(upper: bool) -> Integral:
         side = law.upper if upper else law.lower
-        sharp = law.is_sharp(side.tail_name)
-        side = side if sharp else side.other
-        quantile = side.unaided.block
+        side, near_one = (side, False) if law.is_sharp(side.tail_name) else (side.other, True)
+        quantile: Function = side.unaided.block
         marks = np.append(law.points, [] if start is None else start)
         hints = law.function(side.tail_name)(marks) if marks.size else marks
-        terrain = Terrain(0.0, 0.5, hints) if sharp else Terrain(0.5, 1.0, hints)
+        if not near_one and np.ptp(quantile(_LOSSY_PROBE)) == 0:
+            # A formula that loses digits, such as 1/2 + arctan(x) / π, is no sharper than one minus a tail.
+            quantile, hints, near_one = (lambda p: side.unaided.block(1 - p)), 1 - hints, True
+        terrain = Terrain(0.5, 1.0, hints) if near_one else Terrain(0.0, 0.5, hints)
 
         def interior(p: Array) -> Array:
             return np.where((p > 0) & (p < 1), 0.0, -np.inf)
 
-        return Integral.of(
-            weighted(lambda p: g(quantile(p)), interior, False, what), terrain, rtol, search=search
-        )
+        return integrate(weighted(lambda p: g(quantile(p)), interior, False, what), terrain)
 
     return half(False) + half(True)
 
 
-def lattice_terrain(law: Law) -> Terrain:
+def lattice_terrain(law: Law, reach: float = HUGE) -> Terrain:
     """For a lattice without a mass function: its quantiles, and how far its tails have digits."""
     median, known = law.quartiles[1], [-HUGE, HUGE]
     for index, side in enumerate((law.lower, law.upper)):
-        end = median + (2 * index - 1) * max(_LAST_DIFFERENCE, 2**10 * law.spread)
+        end = median + (2 * index - 1) * reach
         if not law.is_sharp(side.tail_name):
             blunt = side.unaided.block(np.array([_BLUNT_TAIL]))[0] - index
             # A tail that drops straight to nothing has ended.
             if law.function(side.tail_name)(np.array([blunt]))[0] < 1e-13:
                 end = min(end, blunt) if index else max(end, blunt)
-        known[index] = end
+        known[index] = np.clip(end, -HUGE, HUGE)
     breaks = law.landmarks
-    return Terrain(
-        law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1])
-    )
+    return Terrain(law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1]))
 
 
-def _over_tails(law: Law, g: Signed, what: str, rtol: float, search: bool) -> Integral:
+def _over_tails(law: Law, g: Signed, what: str, integrate: Callable[..., Integral]) -> Integral:
     """Summation by parts: g(m), plus each step of g above the median m times sf, less each below it times cdf."""
-    median, high = law.quartiles[1], law.domain.high
-
-    def value(k: Array) -> Array:
-        logs, sign = g(k)
-        return sign * np.exp(logs)
+    median = law.quartiles[1]
 
     def log_tail(k: Array) -> Array:
-        return np.log(branch(k < median, law.function("cdf"), law.function("sf"), k))
+        return branch(k < median, law.function("logcdf"), law.function("logsf"), k)
 
-    steps = signed(lambda k: (value(np.minimum(k + 1, high)) - value(k)) * np.where(k < median, -1, 1))
-    at_median = float(value(np.array([median]))[0])
-    total = Integral.of(weighted(steps, log_tail, True, what), lattice_terrain(law), rtol, search=search)
-    return total + Integral(at_median, abs(at_median), 0.0, 0.0 if at_median else total.log_unit)
+    def steps(k: Array) -> tuple[Array, Array]:
+        logs, sign = _steps(g, k)
+        return logs, np.where(k < median, -sign, sign)
+
+    reach = HUGE if isinstance(g, Power) else max(_LAST_DIFFERENCE, 2**10 * law.spread)
+    total = integrate(weighted(steps, log_tail, True, what), lattice_terrain(law, reach))
+    return total + Integral.of_point(*g(np.array([median])))

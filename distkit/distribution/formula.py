@@ -43,9 +43,7 @@ class Domain:
         if lattice:
             low, high = float(np.ceil(low)), float(np.floor(high))
         if not (low <= high and low < math.inf and high > -math.inf):
-            raise ParameterError(
-                f"support must be (low, high) with room for mass between them, got {support!r}"
-            )
+            raise ParameterError(f"support must be (low, high) with room for mass between them, got {support!r}")
         return cls(low, high, lattice)
 
     def extend(self, name: str, inside: Function) -> Function:
@@ -75,7 +73,7 @@ def as_points(points: Any) -> Array:
     array = real_array(sorted(points) if isinstance(points, set | frozenset) else points, "points")
     if np.isnan(array).any() or array.size > _MAX_POINTS:
         raise ParameterError(f"points must be at most {_MAX_POINTS} numbers, none of them NaN, got {array!r}")
-    return array[np.isfinite(array)].astype(np.float64)
+    return array[np.isfinite(array)].astype(np.float64)  # type: ignore[no-any-return]
 
 
 def _require_limit(name: str, values: Array, high: float) -> None:

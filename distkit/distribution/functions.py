@@ -44,11 +44,11 @@ class _FromFunction(Distribution):
     def _maker(self) -> str:
         return "from_" + next(iter(self._distkit_hooks))
 
-    def _call(self, x: Array, /) -> ArrayLike:
+    def _call(self, x: Array, /) -> Any:
         return self.function(x)
 
-    def _label(self, attribute: str) -> str:
-        return f"the function given to {self._maker}"
+    def _label(self, attribute: str = "") -> str:
+        return f"the function given to {self._maker}" if attribute else f"{self._maker}(...)"
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", None) or repr(self.function)
@@ -78,36 +78,26 @@ class FromPmf(_FromFunction, Discrete):
     _pmf = _FromFunction._call
 
 
-def from_pdf(
-    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
-) -> Continuous:
+def from_pdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
     """The distribution whose density is proportional to `function`. `points` are hints at narrow peaks and poles."""
     return FromPdf(function, support, points)
 
 
-def from_logpdf(
-    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
-) -> Continuous:
+def from_logpdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
     """The distribution whose log density is `function` plus a constant, as a posterior's is."""
     return FromLogpdf(function, support, points)
 
 
-def from_cdf(
-    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
-) -> Continuous:
+def from_cdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
     """The distribution with this cdf."""
     return FromCdf(function, support, points)
 
 
-def from_ppf(
-    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
-) -> Continuous:
+def from_ppf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
     """The distribution with this quantile function."""
     return FromPpf(function, support, points)
 
 
-def from_pmf(
-    function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()
-) -> Discrete:
+def from_pmf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Discrete:
     """The distribution on the integers whose mass is proportional to `function`."""
     return FromPmf(function, support, points)

@@ -86,9 +86,7 @@ def call_on_array(function: Callable[[Any], Any], label: str, x: Array) -> Array
             raise ParameterError(f"{label} returned one number for {x.size} values, so it {_FOR_SCALARS}")
         return np.full(x.shape, array, np.float64)
     if array.shape != x.shape:
-        raise ParameterError(
-            f"{label} must return one value for each x: got shape {array.shape} for {x.shape}"
-        )
+        raise ParameterError(f"{label} must return one value for each x: got shape {array.shape} for {x.shape}")
     return array.astype(np.float64)
 
 

@@ -38,9 +38,7 @@ def lattice_draws(law: Law) -> Draw:
             index = rest[(out[rest] == under) | (out[rest] == over)]
         if index.size:
             u = rng.random(index.size)
-            p = np.where(out[index] == under, below * (1 - u), 1 - above * u).clip(
-                LEAST_UNIFORM, GREATEST_UNIFORM
-            )
+            p = np.where(out[index] == under, below * (1 - u), 1 - above * u).clip(LEAST_UNIFORM, GREATEST_UNIFORM)
             beyond.transform(p, p.view(np.int64))
             out[index] = p.view(np.int64)
 
@@ -56,6 +54,4 @@ def _rounded_table(law: Law) -> Quantile:
         return patch(x, np.isnan(x), lambda p: exact.block(p) + 1, p)
 
     grid = Grid(Quantile(spread, exact.at_zero, exact.at_one + 1), 1e-12)
-    return Quantile(
-        lambda p: np.maximum(np.ceil(grid.block(p)) - 1, exact.at_zero), exact.at_zero, exact.at_one
-    )
+    return Quantile(lambda p: np.maximum(np.ceil(grid.block(p)) - 1, exact.at_zero), exact.at_zero, exact.at_one)

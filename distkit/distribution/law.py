@@ -1,27 +1,30 @@
 """The rules: which hook answers which question, and what is derived from what.
 
-| Wanted | From, in order of preference |
-|---|---|
-| density | its hooks; a tail's derivative, or on a lattice its difference |
-| a tail | its hooks; the other tail's log hook; the integrated density; 1 - the other tail's hook; a quantile hook, inverted |
-| a log tail | its hook; the other tail near 1; the density integrated from x where the tail underflows; the tail's log |
-| quantiles | see `quantiles.Side` |
-| moments | see `moments.Moments` |
-| draws | see `draws.Draws` |
+In order of preference:
+
+    density     its hooks; a tail's derivative, or difference on a lattice; a quantile function's slope
+    a tail      its hooks; the other tail's log hook; the integrated density, though 1 - the other tail's hook
+                serves where that is not small; a quantile hook, inverted
+    a log tail  its hook; log1p of the other tail near 1; the tail's log; and where that underflows, the log density
+                integrated from x, or a log quantile hook inverted
+    quantiles   see `quantiles.Side`
+    moments     see `moments.Moments`
+    draws       see `draws.Draws`
 """
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from distkit.derive.cumulative import Cumulative
 from distkit.derive.intervals import log_far_tail
-from distkit.derive.inverse import Inverse
+from distkit.derive.inverse import Inverse, far_log_inverse
 from distkit.derive.mass import Mass
 from distkit.derive.rays import Terrain
-from distkit.derive.slope import slope
+from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
 from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
 from distkit.distribution.quantiles import Side
@@ -29,8 +32,7 @@ from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.newton import Newton
-from distkit.numerics.arrays import Array, Function, branch, patch
-from distkit.numerics.doubles import EPS
+from distkit.numerics.arrays import Array, Function, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
 from distkit.numerics.panels import Integrand
@@ -39,8 +41,6 @@ OTHER_TAIL = {"cdf": "sf", "sf": "cdf"}
 _QUANTILES_OF = {"cdf": ("ppf", "ilogcdf"), "sf": ("isf", "ilogsf")}
 #: Down to this, one minus the other tail has lost at most two digits.
 _SUBTRACT_ABOVE = 2.0**-6
-#: Below this an integrated tail nears underflow, and its log is integrated afresh.
-_FAR_TAIL = 1e-280
 _LOG_UNDERFLOW = math.log(5e-324)
 
 
@@ -51,13 +51,11 @@ class Law:
     """
 
     def __init__(self, owner: Any, attributes: dict[str, str], lattice: bool) -> None:
-        self.owner, self.owner_name, self.lattice = owner, type(owner).__name__, lattice
+        self.owner, self.owner_name, self.lattice = owner, owner._label(), lattice
         # On a lattice the mass function is the density.
         rename = {"pmf": "pdf", "logpmf": "logpdf"} if lattice else {}
         self.attributes = {rename.get(name, name): attribute for name, attribute in attributes.items()}
-        self.hooks: dict[str, Callable[..., Any]] = {
-            name: bind(owner, at) for name, at in self.attributes.items()
-        }
+        self.hooks: dict[str, Callable[..., Any]] = {name: bind(owner, at) for name, at in self.attributes.items()}
         self.inverter: Inverter | None = owner.inverter
         if not isinstance(self.inverter, Inverter | None):
             raise ParameterError(f"inverter must be an Inverter such as Newton(), got {self.inverter!r}")
@@ -67,9 +65,7 @@ class Law:
         self.has_forward_hook = self.has_density or self.has(*TAILS)
         self.is_defined = self.has_forward_hook or self.has(*QUANTILES)
         self.table_draws = owner._table_draws or (math.inf if self.has("sample") else 2**18)
-        self.table_quantiles = owner._table_quantiles or (
-            2**13 if lattice or not self.has(*QUANTILES) else 2**19
-        )
+        self.table_quantiles = owner._table_quantiles or (2**13 if lattice or not self.has(*QUANTILES) else 2**19)
         self.table_rtol = 1e-12 if self.has(*TAILS, *QUANTILES) else 3e-11
         self.lower, self.upper = Side(self, upper=False), Side(self, upper=True)
         self._functions: dict[str, Function] = {}
@@ -101,7 +97,7 @@ class Law:
         if not self.is_defined:
             raise TypeError(missing_hooks(self.owner_name, self.lattice, self.attributes))
         if name in ("pdf", "logpdf"):
-            return self._density(name) if self.has_density else self._density_from_tails(name)
+            return self._density(name) if self.has_density else differentiated(self, log=name == "logpdf")
         if name in self.hooks:
             return self._formula(name)
         return self._log_tail(name.removeprefix("log")) if name.startswith("log") else self._tail(name)
@@ -118,11 +114,9 @@ class Law:
             complement = _then(self._inside(other), lambda p: 1 - p)
             if not self.has_density:
                 return complement
-            return lambda x: patch(
-                p := complement(x), p < _SUBTRACT_ABOVE, lambda x: self.cumulative.tail(x, upper), x
-            )
+            return lambda x: patch(p := complement(x), p < _SUBTRACT_ABOVE, lambda x: self.cumulative.tail(x, upper), x)
         side = self.upper if upper else self.lower
-        return Inverse(side.unaided.block, upper, f"the quantile function of {self.owner_name}")
+        return Inverse(side.unaided.block, upper, self.lattice, f"the {side.name} of {self.owner_name}")
 
     def _log_tail(self, name: str) -> Function:
         other, upper = OTHER_TAIL[name], name == "sf"
@@ -135,12 +129,14 @@ class Law:
                 p = tail(x)
                 return patch(np.log(p), p > 1 - _SUBTRACT_ABOVE, lambda x: np.log1p(-other_tail(x)), x)
 
-        if not self.has("logpdf"):
+        side, far = self.upper if upper else self.lower, plain
+        if self.has("logpdf"):
+            far = partial(log_far_tail, self.density, end=side.ends[0], upper=upper)
+        elif self.has(side.log_name):
+            far = partial(far_log_inverse, side.log_hook, upper=upper)
+        if far is plain:
             return plain
-        end = self.domain.high if upper else self.domain.low
-        return lambda x: patch(
-            log := plain(x), log < math.log(_FAR_TAIL), lambda x: log_far_tail(self.density, x, end, upper), x
-        )
+        return lambda x: patch(log := plain(x), log < LOG_FAR_TAIL, far, x)
 
     def _density(self, name: str) -> Function:
         raw = self._raw_density(name)
@@ -155,53 +151,7 @@ class Law:
     def _raw_density(self, name: str) -> Function:
         if name in self.hooks:
             return self._formula(name)
-        return (
-            _then(self._formula("pdf"), np.log)
-            if name == "logpdf"
-            else _then(self._formula("logpdf"), np.exp)
-        )
-
-    def _density_from_tails(self, name: str) -> Function:
-        def from_tail(tail: str) -> Function:
-            use_log = self.has("log" + tail)
-            function = self.function("log" + tail if use_log else tail)
-
-            def change(x: Array) -> Array:
-                if self.lattice:
-                    return np.abs(function(x) - function(x - 1))
-                return slope(
-                    function,
-                    x,
-                    self.spread,
-                    self.domain.low,
-                    self.domain.high,
-                    0 if self.is_sharp(tail) else EPS,
-                )
-
-            def log_density(x: Array) -> Array:
-                larger = function(x - 1 if self.lattice and tail == "sf" else x)
-                share = log1mexp(-change(x)) if self.lattice else np.log(change(x))
-                return np.where(larger > -np.inf, larger + share, self._density_at_end(tail, x, larger))
-
-            if use_log:
-                return log_density if name == "logpdf" else _then(log_density, np.exp)
-            return _then(change, np.log) if name == "logpdf" else change
-
-        below, above = from_tail("cdf"), from_tail("sf")
-        return lambda x: branch(x <= self.quartiles[1], below, above, x)
-
-    def _density_at_end(self, tail: str, x: Array, log_tail: Array) -> Array:
-        """Where a log tail is -inf it has no slope, but the plain one may."""
-        out = np.full_like(x, -np.inf)
-        if self.lattice:
-            return out
-        low, high = self.domain.low, self.domain.high
-        return patch(
-            out,
-            log_tail == -np.inf,
-            lambda x: np.log(slope(self.function(tail), x, self.spread, low, high, 0)),
-            x,
-        )
+        return _then(self._formula("pdf"), np.log) if name == "logpdf" else _then(self._formula("logpdf"), np.exp)
 
     def _formula(self, name: str) -> Function:
         key = "hook " + name

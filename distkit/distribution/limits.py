@@ -21,15 +21,10 @@ class Limit:
     least: float
     message: str
 
-    def require(
-        self, tail: Array, *, log: bool = False, exempt: "np.typing.NDArray[np.bool_] | None" = None
-    ) -> None:
+    def require(self, tail: Array, *, log: bool = False, exempt: "np.typing.NDArray[np.bool_] | None" = None) -> None:
         """Raise if a tail mass, or its log, is too small. Zero is exempt unless a mask says which are."""
         too_small = tail < (math.log(self.least) if log else self.least)
-        if (
-            too_small.any()
-            and (too_small & ~(tail <= (-np.inf if log else 0) if exempt is None else exempt)).any()
-        ):
+        if too_small.any() and (too_small & ~(tail <= (-np.inf if log else 0) if exempt is None else exempt)).any():
             raise NumericalError(self.message)
 
 

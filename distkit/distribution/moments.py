@@ -5,22 +5,28 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
+import attrs
 import numpy as np
 
+from distkit.derive.caps import Cap
 from distkit.derive.integral import Integral
 from distkit.derive.mode import find_mode
+from distkit.derive.rays import Terrain
+from distkit.derive.slope import slope
 from distkit.distribution.expectation import (
+    Power,
     expectation,
     lattice_terrain,
-    power,
     require_accuracy,
     signed,
     weighted,
 )
 from distkit.distribution.hooks import call_on_array
 from distkit.distribution.law import Law
-from distkit.errors import ParameterError
+from distkit.distribution.quantiles import Side
+from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, extent, patch
+from distkit.numerics.doubles import ulp
 from distkit.numerics.panels import Integrand
 from distkit.numerics.quadrature import log_integrals
 
@@ -29,14 +35,15 @@ _SLOPE_RTOL, _SLOPE_NOISE = 1e-7, 2e-12
 
 
 class Moments:
-    def __init__(self, law: Law) -> None:
+    def __init__(self, law: Law, use_hooks: bool = True) -> None:
         self.law = law
+        self._hooks = law.hooks if use_hooks else {}
         self._known: dict[str, float] = {}
 
     def get(self, name: str) -> float:
         if name not in self._known:
             with np.errstate(all="ignore"):
-                self._known[name] = float((self.law.hooks.get(name) or getattr(self, "_" + name))())
+                self._known[name] = float((self._hooks.get(name) or getattr(self, "_" + name))())
         return self._known[name]
 
     def _median(self) -> float:
@@ -46,26 +53,26 @@ class Moments:
         # About the median, so that a law far from zero keeps its digits.
         law = self.law
         median = float(law.quartiles[1])
-        centre = median if abs(median) > law.spread and math.isfinite(median) else 0.0
-        return centre + float(expectation(law, power(centre, 1), "the mean", beside=abs(centre)))
+        centre = median if abs(median) >= law.spread and math.isfinite(median) else 0.0
+        return centre + float(expectation(law, Power(centre, 1), "the mean", beside=abs(centre)))
 
     def _var(self) -> float:
         return self.get("std") * self.get("std")
 
     def _std(self) -> float:
-        if self.law.has("var"):
+        if "var" in self._hooks:
             return math.sqrt(self.get("var"))
         mean = self.get("mean")
         if not math.isfinite(mean):
             return abs(mean)
-        total = expectation(self.law, power(mean, 2), "the variance")
+        total = expectation(self.law, Power(mean, 2), "the variance")
         return float(np.sqrt(max(total.value, 0.0)) * np.exp(total.log_unit / 2))
 
     def _standardised(self, order: int, what: str, beside: float) -> float:
         std = self.get("std")
         if not 0 < std < math.inf:
             return math.nan
-        return float(expectation(self.law, power(self.get("mean"), order, std), what, beside=beside))
+        return float(expectation(self.law, Power(self.get("mean"), order, std), what, beside=beside))
 
     def _skewness(self) -> float:
         return self._standardised(3, "the skewness", 1.0)
@@ -78,19 +85,52 @@ class Moments:
         log_density = law.function("logpdf")
         surprise = signed(lambda x: -log_density(x))
         if law.has_density:
-            return float(expectation(law, surprise, "the entropy", beside=1.0))
+            caps = [self._surprise_in(cap) for cap in law.mass.cover.caps]
+            return float(expectation(law, surprise, "the entropy", beside=1.0, caps=caps))
         if not law.lattice:
+            self._require_resolved()
+        if not law.lattice and law.has_forward_hook:
             return float(expectation(law, surprise, "the entropy", rtol=_SLOPE_RTOL, beside=1.0))
+        if not law.lattice:
+            total = self._mean_log_steepness(law.lower) + self._mean_log_steepness(law.upper)
+            return float(require_accuracy(law, total, "the entropy", _SLOPE_RTOL, 1.0))
         integrand = weighted(surprise, log_density, True, "the entropy")
-        total = Integral.of(integrand, lattice_terrain(law), 1e-9, search=True)
+        total = Integral.of(integrand, lattice_terrain(law), 1e-8, search=law.has_forward_hook, beside=1.0)
         return float(require_accuracy(law, total, "the entropy", 1e-8, 1.0))
+
+    def _require_resolved(self) -> None:
+        """No derivative can see the mass that a jump, or a pole away from zero, packs into a few doubles."""
+        law, tails = self.law, 10.0 ** np.arange(-8, -2)
+        x = law.lower.unaided.block(np.concatenate([np.arange(1, 256) / 256, tails, 1 - tails]))
+        x = x[np.isfinite(x)]
+        packed = law.function("cdf")(x + 2 * ulp(x)) - law.function("cdf")(x - 2 * ulp(x))
+        worst = int(packed.argmax())
+        if packed[worst] > max(_SLOPE_RTOL / 10, 1e3 * ulp(x[worst]) / law.spread):
+            raise NumericalError(
+                f"the entropy of {law.owner_name} is out of reach: a mass of {packed[worst]:.1g} lies within two "
+                f"doubles of x = {x[worst]}; define `_pdf` or `_entropy`"
+            )
+
+    def _mean_log_steepness(self, side: Side) -> Integral:
+        """Half of the entropy from a quantile function alone. A logarithm holds no mass that shows beyond 2^-44."""
+        sharp = self.law.is_sharp(side.tail_name)
+        quantile = (side if sharp else side.other).unaided.block
+        g = signed(lambda p: np.log(slope(quantile, p, np.full_like(p, 0.5), 0.0, 1.0, 0.0)))
+        terrain = Terrain(2.0**-44, 0.5) if sharp else Terrain(0.5, 1 - 2.0**-44)
+        return Integral.of(
+            weighted(g, np.zeros_like, False, "the entropy"), terrain, _SLOPE_RTOL, search=False, beside=1.0
+        )
+
+    def _surprise_in(self, cap: Cap) -> Cap:
+        """A cap of the density times -logpdf, which is no power law itself, but has a closed form on one."""
+        mean = abs(self.law.function("logpdf")(np.array([cap.edge]))[0] - (cap.power - 1) / cap.power)
+        factor = np.log(mean) - (0.0 if self.law.owner.normalized else self.law.mass.log_total)
+        return attrs.evolve(cap, log_mass=cap.log_mass + factor, log_error=cap.log_error + factor)
 
     def _mode(self) -> float:
         law = self.law
         if law.has_density:
-            poles = [
-                cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9
-            ]
+            poles = [cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9]
             if poles:
                 return min(poles)
             grid = law.cumulative.edges
@@ -116,7 +156,7 @@ class Moments:
         if order == 2 and law.has("mean") and law.has("var", "std"):
             mean = self.get("mean")
             return self.get("var") + mean * mean if math.isfinite(mean) else math.inf
-        return float(expectation(law, power(0.0, float(order)), f"moment {order}"))
+        return float(expectation(law, Power(0.0, float(order)), f"moment {order}"))
 
     def expect(self, function: Callable[[Array], Any]) -> float:
         if not callable(function):
@@ -147,7 +187,7 @@ class Moments:
         beyond = 0.0
         if top < law.domain.high:
             beyond = float(
-                expectation(law, power(top, 1, start=top), "the expected shortfall", start=top, beside=beside)
+                expectation(law, Power(top, 1, start=top), "the expected shortfall", start=top, beside=beside)
             )
 
         def gaps(tail: str, points: Array) -> Array:
@@ -155,9 +195,7 @@ class Moments:
             integrand = Integrand.positive(lambda x: np.log(function(x)), law.lattice)
             logs, errors = log_integrals(integrand, np.stack([points[:-1], points[1:]], axis=1), 1e-12)
             worst = (
-                np.exp(logs)
-                * errors
-                / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))
+                np.exp(logs) * errors / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))
             )
             require_accuracy(
                 law, Integral(1.0, 1.0, float(worst.max(initial=0.0)), 0.0), "the expected shortfall", 1e-8
@@ -170,4 +208,4 @@ class Moments:
         index = levels.searchsorted(quantiles)
         above = quantiles + excess.take(index - split, mode="clip") / (1 - p)
         below = median + (excess[0] - deficit.take(index, mode="clip") + p * (median - quantiles)) / (1 - p)
-        return np.where(quantiles >= median, above, below)
+        return np.where(quantiles >= median, above, below)  # type: ignore[no-any-return]

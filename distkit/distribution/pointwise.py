@@ -69,7 +69,7 @@ class Pointwise:
         domain = self.law.domain
         if tail == "sf":
             return x >= domain.high
-        return (x < domain.low) | ((x == domain.low) & (not domain.lattice or x == -np.inf))
+        return (x < domain.low) | ((x == domain.low) & (not domain.lattice or x == -np.inf))  # type: ignore[no-any-return]
 
     def _atoms(self, name: str) -> Function:
         law = self.law
@@ -87,9 +87,7 @@ class Pointwise:
             if not law.is_sharp(tail) and (limit := self.limits(tail).log):
                 faint = x[logs + math.log(law.spread) < math.log(1e-9)]
                 if faint.size:
-                    outside = self._is_empty(tail, faint) | (
-                        faint != np.floor(faint) if law.lattice else False
-                    )
+                    outside = self._is_empty(tail, faint) | (faint != np.floor(faint) if law.lattice else False)
                     limit.require(law.function(tail)(faint - (law.lattice and tail == "sf")), exempt=outside)
         return logs
 
@@ -144,9 +142,7 @@ class Pointwise:
     def probability(self, low: Array, high: Array) -> Array:
         law = self.law
         if (low > high).any():
-            raise ParameterError(
-                f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}"
-            )
+            raise ParameterError(f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}")
         below = self._call("cdf", low)
         upper = below > 0.5
         larger = branch(upper, lambda a, _: self._call("sf", a), lambda _, b: self._call("cdf", b), low, high)
@@ -157,13 +153,9 @@ class Pointwise:
         def integrated(low: Array, high: Array, difference: Array, larger: Array) -> Array:
             domain = law.domain
             first = domain.low - law.lattice
-            value, error = thin_probability(
-                law.density, low.clip(first, domain.high), high.clip(first, domain.high)
-            )
+            value, error = thin_probability(law.density, low.clip(first, domain.high), high.clip(first, domain.high))
             # The difference is the check: it misses no narrow peak, pole or atom.
-            return np.where(
-                (np.abs(value - difference) <= 1e-11 * larger) & (error < 1e-10), value, difference
-            )
+            return np.where((np.abs(value - difference) <= 1e-11 * larger) & (error < 1e-10), value, difference)
 
         thin = (out < _THIN * larger) & (low < high) & np.isfinite(high - low)
         return patch(out, thin, integrated, low, high, out, larger)

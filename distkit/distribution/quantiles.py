@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from distkit.derive.inverse import monotone_rungs
 from distkit.distribution.hooks import call_on_array
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, Quantile
@@ -48,9 +49,7 @@ class Side:
     @lazy
     def table(self) -> Quantile:
         law = self.law
-        return Table(law.table_rtol).tabulate(
-            self.exact, law.function(self.tail_name) if law.lattice else None
-        )
+        return Table(law.table_rtol).tabulate(self.exact, law.function(self.tail_name) if law.lattice else None)
 
     @lazy
     def exact(self) -> Quantile:
@@ -64,7 +63,9 @@ class Side:
         if guess is None:
             return self._by_newton
         if not law.has_forward_hook:
-            return Quantile(self._checked(guess, None), *self.ends)
+            quantile = Quantile(self._checked(guess, None), *self.ends)
+            monotone_rungs(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
+            return quantile
         answer = self._checked(guess, lambda p: self._by_newton.block(p))
         return Quantile(self._settled(answer, self.tail_name), *self.ends)
 
@@ -161,9 +162,10 @@ class Side:
             x = call_on_array(function, f"the quantile function of {inverter!r}", p)
             return np.rint(x) if curve.lattice else x
 
-        return Quantile(
-            self._checked(checked, None, f"{inverter!r}", (curve.low, curve.high)), curve.low, curve.high
-        )
+        return Quantile(self._checked(checked, None, f"{inverter!r}", (curve.low, curve.high)), curve.low, curve.high)
+
+    def log_hook(self, log_p: Array) -> Array:
+        return call_on_array(self.law.hooks[self.log_name], self.law.label(self.log_name), log_p)
 
     def _hook(self, name: str) -> Function | None:
         hook = self.law.hooks.get(name)
@@ -205,6 +207,4 @@ class Side:
             return guess
         sign = -1.0 if tail_name.endswith("sf") else 1.0
         tail, low, high = law.function(tail_name), law.domain.low, law.domain.high
-        return lambda p: settle(
-            lambda x: sign * tail(x), sign * p, np.rint(guess(p)), low, high, lattice=True
-        )
+        return lambda p: settle(lambda x: sign * tail(x), sign * p, np.rint(guess(p)), low, high, lattice=True)

@@ -34,9 +34,7 @@ def without_setup(instance: object) -> object:
 def describe(instance: Any) -> str:
     """A repr that reads like the call, leaving out strategies that are not set."""
     cls = type(instance)
-    if "__attrs_attrs__" in vars(cls) or not stored(instance).keys() - {
-        field.name for field in attrs.fields(cls)
-    }:
+    if "__attrs_attrs__" in vars(cls) or not stored(instance).keys() - {field.name for field in attrs.fields(cls)}:
         fields = sorted(
             (field for field in attrs.fields(cls) if field.repr and field.init),
             key=lambda f: f.inherited and f.kw_only,

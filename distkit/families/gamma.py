@@ -55,7 +55,11 @@ class Gamma(Continuous):
         return gamma.quantile(q, self.shape, self.scale, from_above=True)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return rng.gamma(self.shape, self.scale, count)
+        # A tiny shape's draws underflow before a huge scale can bring them back.
+        if type(self.shape) is type(self.scale) is float and (self.shape > 0.1 or self.scale < 1e8):
+            return rng.gamma(self.shape, self.scale, count)
+        log_factor = np.log(self.scale) - rng.standard_exponential(count) / self.shape
+        return rng.standard_gamma(self.shape + 1, count) * np.exp(log_factor)  # type: ignore[no-any-return]
 
     def _mean(self) -> float:
         return self.shape * self.scale

@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -27,7 +28,8 @@ class Geometric(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
-        return 1.0, np.where(self.p == 1, 1.0, math.inf)[()]
+        high: Any = np.where(self.p == 1, 1.0, math.inf)[()]
+        return 1.0, high
 
     def _logpmf(self, k: Array, /) -> Array:
         return np.log(self.p) + np.where(k > 1, (k - 1) * np.log1p(-self.p), 0.0)  # type: ignore[no-any-return]

@@ -37,9 +37,7 @@ class Normal(Continuous):
 
     def _check_inversion(self, plug: object) -> None:
         if self.generator is not None and plug is not None:
-            raise ParameterError(
-                f"generator={self.generator!r} and {plug!r} would both make the draws; give one"
-            )
+            raise ParameterError(f"generator={self.generator!r} and {plug!r} would both make the draws; give one")
 
     def _standard(self, x: Array) -> Array:
         return (x - self.mu) / self.sigma
@@ -117,6 +115,4 @@ class Normal(Continuous):
 def _standard_ilogcdf(log_p: Array) -> Array:
     """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, mends that."""
     z = special.ndtri_exp(log_p)
-    return patch(
-        z, (z < -30) & (z > -1e100), lambda z, log_p: z + (special.log_ndtr(z) - log_p) / z, z, log_p
-    )
+    return patch(z, (z < -30) & (z > -1e100), lambda z, log_p: z + (special.log_ndtr(z) - log_p) / z, z, log_p)

@@ -26,9 +26,7 @@ class Uniform(Continuous):
     def __attrs_post_init__(self) -> None:
         valid = (self._width > 0) & (self._width < math.inf)
         if valid is not True and not np.all(valid):
-            raise ParameterError(
-                f"high must exceed low by a finite amount, got low={self.low}, high={self.high}"
-            )
+            raise ParameterError(f"high must exceed low by a finite amount, got low={self.low}, high={self.high}")
 
     @property
     def _width(self) -> float:
@@ -42,7 +40,7 @@ class Uniform(Continuous):
         return np.ones_like(x) / self._width
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.zeros_like(x) - np.log(self._width)
+        return np.zeros_like(x) - np.log(self._width)  # type: ignore[no-any-return]
 
     def _cdf(self, x: Array, /) -> Array:
         return (x - self.low) / self._width
@@ -92,6 +90,4 @@ class Uniform(Continuous):
 
 
 def _log_share(part: Array, rest: Array, whole: float) -> Array:
-    return branch(
-        part < rest, lambda a, _, w: log_ratio(a, w), lambda _, b, w: np.log1p(-b / w), part, rest, whole
-    )
+    return branch(part < rest, lambda a, _, w: log_ratio(a, w), lambda _, b, w: np.log1p(-b / w), part, rest, whole)

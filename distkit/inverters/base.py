@@ -71,7 +71,6 @@ def as_int64(draws: NDArray[Any]) -> NDArray[np.int64]:
         least, greatest = extent(draws)
         if not (least >= -(2.0**63) and greatest < 2.0**63):
             raise NumericalError(
-                f"a draw of {max(least, greatest, key=abs):.6g} does not fit in int64; "
-                "for floats, pass uniforms to ppf"
+                f"a draw of {max(least, greatest, key=abs):.6g} does not fit in int64; for floats, pass uniforms to ppf"
             )
     return draws.astype(np.int64, copy=False)

@@ -9,7 +9,7 @@ import numpy as np
 from distkit.inverters.base import Inverter, Quantile, tolerance
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.ladder import Ladder, require_numbers
-from distkit.numerics.arrays import Array, Function, branch
+from distkit.numerics.arrays import Array, Function, branch, compress
 from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
 
 #: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
@@ -34,9 +34,7 @@ class Bisection(Inverter):
         return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
 
 
-def bisect(
-    rising: Function, target: Array, low: Array, high: Array, *, lattice: bool, rtol: float = 0.0
-) -> Array:
+def bisect(rising: Function, target: Array, low: Array, high: Array, *, lattice: bool, rtol: float = 0.0) -> Array:
     """The smallest x in (low, high] with rising(x) >= target."""
     out = np.empty_like(target)
     index = np.arange(target.size)
@@ -48,7 +46,7 @@ def bisect(
         if not unsettled.all():
             # Mass below every double has its quantile at -inf.
             out[index] = np.where(np.isinf(low), low, high)
-            index, target, low, high, middle = (a[unsettled] for a in (index, target, low, high, middle))
+            index, target, low, high, middle = compress(unsettled, index, target, low, high, middle)
         if not index.size:
             return out
         values = rising(middle)
@@ -102,6 +100,4 @@ def from_nearer_tail(solver: Callable[[Curve], Function], curve: Curve, *, use_m
     if curve.lattice or not use_mirror:
         return Quantile(lower, curve.low, curve.high)
     upper = cache(lambda: from_mirror(solver(curve.mirrored())))
-    return Quantile(
-        lambda p: branch(p > UPPER_TAIL, lambda p: upper()(1 - p), lower, p), curve.low, curve.high
-    )
+    return Quantile(lambda p: branch(p > UPPER_TAIL, lambda p: upper()(1 - p), lower, p), curve.low, curve.high)

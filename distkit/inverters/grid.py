@@ -33,7 +33,7 @@ class Grid(Quantile):
         bits, degree = _cheapest_layout(self.pieces)
         self.shift = 52 - bits
         self.powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)
-        self.bounds = low, high = sorted((exact.at_zero, exact.at_one))
+        self.low, self.high = low, high = sorted((exact.at_zero, exact.at_one))
         # Errors are relative to the distance from an end, so only rounding can carry a value past one.
         starts = self.powers[0]
         self.may_overshoot = bool((np.minimum(starts - low, high - starts) <= 1e-13 * np.abs(starts)).any())
@@ -99,12 +99,12 @@ class Grid(Quantile):
             x *= offset
             x += row.take(index, mode="clip", out=term)
         if self.may_overshoot:
-            x.clip(*self.bounds, out=x)
+            x.clip(self.low, self.high, out=x)
         return np.isnan(x).nonzero()[0]
 
     def _mend(self, index: IntArray, p: Array, out: Array) -> None:
         for span in spans(index.size):
-            x = self.pieces(p[span]).clip(*self.bounds)
+            x = self.pieces(p[span]).clip(self.low, self.high)
             out[index[span]] = patch(x, np.isnan(x), super().block, p[span])
 
 
@@ -128,18 +128,18 @@ def _cheapest_layout(pieces: Pieces) -> tuple[int, int]:
 
 
 def _cut_into_cells(pieces: Pieces, shift: int, degree: int) -> tuple[Array, int]:
-    """Rows of coefficients of 1, d, d², ..., in the offset d from each cell's corner, and the first cell.
+    """Rows of coefficients of 1, d, d², ..., in the offset d from each cell's corner; and the first cell.
 
-    Column 1 + 2 * (cell - first cell) + side belongs to a cell; the first and last catch every p off the grid. A piece's Chebyshev
-    series falls off fast on a small part of it, so the first terms left out bound the error of the rest.
+    Column 1 + 2 * (cell - first cell) + side belongs to a cell; the first and last catch every p off the grid. A
+    piece's Chebyshev series falls off fast on a small part of it, so the first terms left out bound the error.
     """
     first_cell, last_cell = (np.array([2.0 ** (-1 - _OCTAVES), 0.5]).view(np.int64) >> shift).tolist()
     upper = pieces.key > 1
     start = pieces.key - upper
     first, stop = ((t.view(np.int64) >> shift) - first_cell for t in (start, start + pieces.width))
     parts = stop - first
-    groups = [(int(n), np.flatnonzero((parts == n) & (first >= 0))) for n in np.unique(parts[parts > 1])]
-    groups = [(n, chosen, pieces.coefficients[:, chosen]) for n, chosen in groups]
+    sizes = [(int(n), np.flatnonzero((parts == n) & (first >= 0))) for n in np.unique(parts[parts > 1])]
+    groups = [(n, chosen, pieces.coefficients[:, chosen]) for n, chosen in sizes]
     if not groups:
         return np.full((2, 1), np.nan), first_cell
 

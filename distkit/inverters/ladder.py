@@ -38,9 +38,7 @@ class Ladder:
         below = previous(x[0], curve.lattice) if x[0] > curve.low else x[0]
         # Mass may lie beyond the doubles, but only if the cdf is still rising there.
         if p[-1] < 1 - ROUNDING and not (curve.high == np.inf and p[-1] > p[-2]):
-            raise ParameterError(
-                f"a cdf must reach 1, but it ends at {p[-1]}; check the formula and `support`"
-            )
+            raise ParameterError(f"a cdf must reach 1, but it ends at {p[-1]}; check the formula and `support`")
         if p[0] > ROUNDING and curve.low == -np.inf and p[0] >= p[1]:
             raise ParameterError(f"a cdf must start from 0, not {p[0]}; check the formula and `support`")
         top = x[-1] if p[-1] >= 1 - ROUNDING else curve.high
@@ -50,8 +48,8 @@ class Ladder:
         """The ladder with rungs added until Newton's method can start from any of them."""
         x, p = self.x, self.p
         for _ in range(_MAX_ROUNDS):
-            # The ends are cut off where a cdf has no digits left.
-            height = np.arcsinh(special.logit(p.clip(1e-307, 1 - 64 * EPS)))
+            # The running maximum keeps noise from looking tall, and the ends are cut where no digits are left.
+            height = np.arcsinh(special.logit(np.maximum.accumulate(p).clip(1e-307, 1 - 64 * EPS)))
             tall = np.flatnonzero(np.diff(height) > _RUNG_HEIGHT)
             tall = tall[(midway(x[tall], x[tall + 1]) > x[tall]) & np.isfinite(x[tall] + x[tall + 1])]
             if not tall.size:

@@ -8,8 +8,8 @@ from distkit.inverters.base import Inverter, Quantile, tolerance
 from distkit.inverters.bisection import Bisection, from_nearer_tail
 from distkit.inverters.curve import Curve
 from distkit.inverters.ladder import Ladder, require_numbers
-from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import EPS, midway, ulp
+from distkit.numerics.arrays import Array, compress, patch
+from distkit.numerics.doubles import EPS, TINY, midway, ulp
 from distkit.parameters import positive_count
 
 
@@ -69,16 +69,14 @@ class _Solver:
             # Across a jump the cdf stays apart however narrow the bracket, which must then close fully.
             done = touching | ((high - low <= slack) & (p_high - p_low <= max(1e-10, 1e4 * rtol) * p))
             if done.any():
-                inside = (estimate > low) & (estimate < high) & ~touching
-                out[index] = np.where(np.isinf(low), low, np.where(inside, estimate, high))
+                answer = np.fmin(np.maximum(estimate, np.nextafter(low, high)), high)
+                out[index] = np.where(np.isinf(low), low, answer)
                 keep = np.flatnonzero(~done)
                 if not keep.size:
                     return out
-                index, p, pivot, low, high, p_low, p_high = (
-                    a[keep] for a in (index, p, pivot, low, high, p_low, p_high)
-                )
-                x, residual, step, slack, middle, last_step, step_before = (
-                    a[keep] for a in (x, residual, step, slack, middle, last_step, step_before)
+                index, p, pivot, low, high, p_low, p_high = compress(keep, index, p, pivot, low, high, p_low, p_high)
+                x, residual, step, slack, middle, last_step, step_before = compress(
+                    keep, x, residual, step, slack, middle, last_step, step_before
                 )
 
             # A converged step overshoots a little, to bring in the other end of the bracket.
@@ -95,10 +93,9 @@ class _Solver:
             low, p_low = np.where(reached, low, x), np.where(reached, p_low, value)
             high, p_high = np.where(reached, x, high), np.where(reached, value, p_high)
             residual = np.log(value / p)
-            if curve.pdf is None:
-                slope = self._secant(x, residual, last_x, last_residual, pivot)
-            else:
-                slope = curve.pdf(x) / value
+            density = np.zeros_like(x) if curve.pdf is None else curve.pdf(x)
+            slope = density / value
+            patch(slope, ~(density >= TINY), self._secant, x, residual, last_x, last_residual, pivot)
         raise NumericalError(
             f"Newton did not converge in max_iter={self.settings.max_iter} steps for a tail of {p[0]}; "
             "raise max_iter or use Bisection"

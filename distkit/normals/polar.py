@@ -5,8 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.normals.base import NormalGenerator
-from distkit.numerics.arrays import Array
 from distkit.normals.rejection import fill_by_rejection
+from distkit.numerics.arrays import Array
 from distkit.sampling.streams import as_shape
 
 

@@ -71,9 +71,7 @@ class _Layers:
         self.height = np.diff(top, prepend=0.0)
         self.bottom = top - self.height
         areas = self.width * self.height
-        areas[0] = (
-            top[0] / self.tail_start
-        )  # under the exponential that touches the bell where the tail starts
+        areas[0] = top[0] / self.tail_start  # under the exponential that touches the bell where the tail starts
         self.cumulative_area = np.cumsum(areas)[:-1] / areas.sum()
 
     def try_remainder(self, tries: int, rng: Generator) -> Array:
@@ -88,7 +86,7 @@ class _Layers:
         beyond = rng.standard_exponential(tail.size) / self.tail_start
         x[tail] += beyond
         under[tail] = up[tail] < np.exp(-0.5 * beyond * beyond)
-        return np.copysign(x, sign - 0.5)[under]
+        return np.copysign(x, sign - 0.5)[under]  # type: ignore[no-any-return]
 
 
 def _layer_edges() -> list[float]:

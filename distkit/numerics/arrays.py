@@ -44,7 +44,7 @@ def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{name} must hold real numbers, got {repr(values)[:80]}")
     if hasattr(values, "filled"):  # a masked value is a missing one
-        array = np.where(np.ma.getmaskarray(values), np.nan, array)
+        array = np.where(np.ma.asarray(values).mask, np.nan, array)
     return array
 
 
@@ -77,7 +77,7 @@ def extent(x: Array) -> tuple[float, float]:
     return np.minimum.reduce(x), np.maximum.reduce(x)
 
 
-def patch(out: Array, where: Any, function: Callable[..., Any], *arguments: Values) -> Array:
+def patch(out: NDArray[Any], where: Any, function: Callable[..., Any], *arguments: Any) -> Array:
     """Overwrite `out` with `function(*arguments)`, computed only where the mask is set.
 
     The mask and the arguments are scalars or arrays aligned with `out`.
@@ -88,9 +88,12 @@ def patch(out: Array, where: Any, function: Callable[..., Any], *arguments: Valu
     return out
 
 
-def branch(
-    where: Any, if_set: Callable[..., Any], otherwise: Callable[..., Any], *arguments: Values
-) -> Array:
+def compress(keep: NDArray[Any], *arrays: NDArray[Any]) -> list[NDArray[Any]]:
+    """The same columns of several arrays."""
+    return [array[..., keep] for array in arrays]
+
+
+def branch(where: Any, if_set: Callable[..., Any], otherwise: Callable[..., Any], *arguments: Values) -> Array:
     """`numpy.where` that computes each side only where it is needed."""
     chosen = np.count_nonzero(where)
     if chosen in (0, np.size(where)):

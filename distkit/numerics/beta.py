@@ -57,14 +57,14 @@ def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
 def _off_the_integers(a: Values, b: Values) -> tuple[Values, Values]:
     """For whole shapes SciPy sums powers of a rounded 1 - x, which costs b ulps. One ulp more of a avoids that."""
     lopsided = (a < 40) & (b > 200) & (a % 1 == 0) & (b % 1 == 0)
-    return (np.where(lopsided, np.nextafter(a, np.inf), a) if np.count_nonzero(lopsided) else a), b
+    return (np.where(lopsided, np.nextafter(a, np.inf), a)[()] if np.count_nonzero(lopsided) else a), b
 
 
 class _BetaTail(Tail):
     def _scipy(self, x: Array, *parameters: Any) -> Array:
         a, b = _off_the_integers(*parameters)
         if not self.upper:
-            return special.betainc(a, b, x)
+            return np.asarray(special.betainc(a, b, x), np.float64)
 
         def by_subtraction(x: Array, a: Values, b: Values) -> Array:
             out = 1 - special.betainc(a, b, x)
@@ -103,7 +103,7 @@ class _BetaTail(Tail):
             numerator = (a + (n - 1)) / unit * ((a + b + (n - 1)) / odd * x) * shared
             return numerator, shared + (n + (a + n) / (odd + 2) * (gap + 1 + n * (1 + y))) / unit
 
-        return unit * continued_fraction(a / (a + 1) * (gap + 1) / unit, term)
+        return unit * continued_fraction(a / (a + 1) * (gap + 1) / unit, term)  # type: ignore[no-any-return]
 
 
 lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)

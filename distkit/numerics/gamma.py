@@ -94,7 +94,7 @@ def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
 
     def leading_term(p: Array, a: Values, s: Values) -> Array:
         log_lower = np.log1p(-p) if from_above else np.log(p)
-        return np.exp((log_lower + _log_factorial(a)) / a + np.log(s))  # type: ignore[no-any-return]
+        return np.exp((log_lower + _log_factorial(a)) / a + np.log(s))
 
     out = patch(s * z, z < TINY / EPS, leading_term, p, a, s)
     out[(p < TINY / EPS) | (a > _HUGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import BLOCK, Array, Function, Mask, apply, blockwise, spans
-from distkit.numerics.doubles import EPS, divide, ulp
+from distkit.numerics.doubles import EPS, EXACT_INTEGERS, divide, ulp
 
 #: A failing panel is cut into this many.
 PARTS = 4
 #: On a lattice, a panel this short is summed term by term; a longer one has whole numbers for its nodes.
 LEAF = 256
+#: This many consecutive terms are checked at each end of a longer one.
+_RUN = 128
 #: Closing in on a jump from a panel of ordinary width takes 27 rounds.
 _MAX_ROUNDS = 150
 
@@ -112,7 +114,8 @@ def _cut(low: Array, high: Array, lattice: bool) -> tuple[Array, Array, NDArray[
     """Equal parts, or equal ratios for a panel that spans many binades."""
     edges = low[:, None] + (high - low)[:, None] * (np.arange(PARTS + 1) / PARTS)
     edges[:, -1] = high
-    wide = np.flatnonzero(((low > 0) & (high > 16 * low)) | ((high < 0) & (low < 16 * high)))
+    near, far = np.sort(np.abs([low, high]), axis=0)
+    wide = np.flatnonzero((far > 16 * near) & (near > 0))
     if wide.size:
         edges[wide] = divide(low[wide], high[wide], PARTS)
     if lattice:
@@ -135,19 +138,18 @@ def _whole_leaves(low: Array, high: Array) -> tuple[Array, Array, NDArray[np.int
 
 
 def _fit(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp]) -> Panels:
-    leaf = integrand.lattice & (high - low <= LEAF)
-    groups = [
-        (np.flatnonzero(~leaf), _interpolate, BLOCK // 21),
-        (np.flatnonzero(leaf), _add_up, BLOCK // 64),
-    ]
-    parts = [
-        method(integrand, low[index[span]], high[index[span]], owner[index[span]])
-        for index, method, length in groups
-        for span in spans(index.size, length)
-    ]
+    # 0: interpolated; 1: interpolated with runs of terms; 2: added up.
+    kind = np.zeros(low.size, np.int8)
+    if integrand.lattice:
+        kind = np.where(high - low <= LEAF, 2, np.minimum(np.abs(low), np.abs(high)) < EXACT_INTEGERS / 2)
+    parts = []
+    for number, (method, points) in enumerate([(_interpolate, 21), (_interpolate, 2 * _RUN), (_add_up, LEAF)]):
+        index = np.flatnonzero(kind == number)
+        for span in spans(index.size, 2 * BLOCK // points):
+            parts.append(method(integrand, low[index[span]], high[index[span]], owner[index[span]]))
     if len(parts) == 1:
         return parts[0]
-    return Panels.join(parts).take(np.argsort(np.argsort(leaf, kind="stable")))
+    return Panels.join(parts).take(np.argsort(np.argsort(kind, kind="stable")))
 
 
 def _scaled_values(integrand: Integrand, x: Array, present: Mask | bool = True) -> tuple[Array, Array]:
@@ -163,16 +165,26 @@ def _scaled_values(integrand: Integrand, x: Array, present: Mask | bool = True) 
 
 def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp]) -> Panels:
     width, nodes = high - low, polynomials.DEGREE + 1
-    x = low + width * polynomials.POINTS[:, None]
     step = ulp(np.maximum(np.abs(low), np.abs(high)))
-    # Where the shift cannot show, the end nodes move just inside, so that a jump on the edge costs nothing.
-    inside = (width > 2.0**44 * step) & (not integrand.lattice)
-    x[0], x[nodes - 1] = np.where(inside, [np.nextafter(low, high), np.nextafter(high, low)], [low, high])
-    if integrand.lattice:  # odd offsets, since every node's is even on a long panel
-        x[nodes:] = low + 2 * np.floor((x[nodes:] - low) / 2) + 1
+    x = low + width * polynomials.POINTS[:, None]
+    x[nodes - 1] = high
+    if not integrand.lattice:  # the end nodes move just inside, so that a jump on the edge costs nothing
+        roomy = width > 2.0**24 * step
+        x[0], x[nodes - 1] = np.where(roomy, [np.nextafter(low, high), np.nextafter(high, low)], [low, high])
+    elif (
+        np.minimum(np.abs(low[0]), np.abs(high[0])) < EXACT_INTEGERS / 2
+    ):  # whole runs show holes that come at regular intervals
+        run = np.arange(1.0, _RUN)[:, None]
+        x = np.concatenate([np.floor(x), low + run, high - run])
     values, shift = _scaled_values(integrand, x)
+    s = (x - low) / width
     coefficients = polynomials.fit(values[:nodes])
-    misses = polynomials.evaluate(coefficients, (x[nodes:] - low) / width) - values[nodes:]
+    # On a narrow panel far from zero the nodes are rounded, and the fit is corrected for where they really lie.
+    moved = np.flatnonzero((step > 1e-14 * width) & (step < 1e-3 * width))
+    for _ in range(2 if moved.size else 0):
+        residual = values[:nodes, moved] - polynomials.evaluate(coefficients[:, moved], s[:nodes, moved])
+        coefficients[:, moved] += polynomials.fit(residual)
+    misses = polynomials.evaluate(coefficients, s[nodes:]) - values[nodes:]
     error = np.maximum(np.abs(misses).max(axis=0), np.abs(coefficients[-2:]).sum(axis=0))
 
     # Rounding of x moves a value by the slope, and rounding of the log moves it in proportion.
@@ -185,9 +197,7 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     size = polynomials.transform(_node_weights(), magnitudes[:nodes])[0]
     mean = polynomials.transform(_term_means(), coefficients)[0]
     stubborn = np.zeros(low.size, np.bool_)
-    return Panels(
-        low, high, owner, shift, mean, size, magnitudes.min(axis=0), error, rounding, stubborn, coefficients
-    )
+    return Panels(low, high, owner, shift, mean, size, magnitudes.min(axis=0), error, rounding, stubborn, coefficients)
 
 
 def _add_up(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp]) -> Panels:

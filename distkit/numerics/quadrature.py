@@ -36,7 +36,9 @@ def _error_shares(panels: Panels) -> tuple[Array, Array]:
     unit = panels.log_unit
     totals = _log_sums(unit + np.log(np.maximum(panels.mean, 0)), panels.owner)
     shares = panels.error * np.exp(unit - totals[panels.owner])
-    return totals, np.where(panels.error > panels.rounding, shares, 0.0)
+    # A log density in the thousands is noisy before its constant is taken off.
+    noise = panels.stubborn & (panels.error < 1e-10 * panels.least)
+    return totals, np.where((panels.error > panels.rounding) & ~noise, shares, 0.0)
 
 
 def _log_sums(logs: Array, owner: NDArray[np.intp]) -> Array:

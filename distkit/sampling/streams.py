@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, IntArray, spans
 
-Seed: TypeAlias = (
-    int | np.integer[Any] | Sequence[int] | NDArray[Any] | SeedSequence | BitGenerator | Generator | None
-)
+Seed: TypeAlias = int | np.integer[Any] | Sequence[int] | NDArray[Any] | SeedSequence | BitGenerator | Generator | None
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 #: Fills a one-dimensional array with draws.
 Draw: TypeAlias = Callable[[NDArray[Any], Generator], None]

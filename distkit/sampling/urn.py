@@ -30,7 +30,7 @@ class Urn:
         self.slots = _alias_table(masses, self.slot_mask + 1)
 
     def draw(self, out: IntArray, rng: Generator, first: int) -> IntArray | None:
-        """Fill `out` with outcomes numbered from `first`. Returns the places that no cell settled, if cells are used."""
+        """Fill `out` with outcomes numbered from `first`. Returns the places that no cell settled, if it has cells."""
         if self.cells is None:
             self._draw_aliases(out, rng, first)
             return None

@@ -1,0 +1,91 @@
+"""The log density of a law that has no density hook."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from distkit.derive.slope import slope
+from distkit.distribution.quantiles import Side
+from distkit.numerics.arrays import Array, Function, branch, patch
+from distkit.numerics.doubles import EPS, ulp
+from distkit.numerics.logs import log1mexp
+
+if TYPE_CHECKING:
+    from distkit.distribution.law import Law
+
+#: Below this a plain tail nears underflow, and a log hook takes over.
+LOG_FAR_TAIL = math.log(1e-280)
+
+
+def differentiated(law: "Law", log: bool) -> Function:
+    """Each half of the law is worked from its own tail."""
+    method = _difference if law.lattice else _tail_slope if law.has_forward_hook else _quantile_slope
+    below, above = method(law, law.lower, log), method(law, law.upper, log)
+    return lambda x: branch(x <= law.quartiles[1], below, above, x)
+
+
+def _difference(law: "Law", side: Side, log: bool) -> Function:
+    tail, log_tail = law.function(side.tail_name), law.function("log" + side.tail_name)
+
+    def mass(k: Array) -> Array:
+        return np.abs(tail(k) - tail(k - 1))
+
+    def from_logs(k: Array) -> Array:
+        at, before = log_tail(k), log_tail(k - 1)
+        larger = np.maximum(at, before)
+        return np.where(larger > -np.inf, larger + log1mexp(-np.abs(at - before)), -np.inf)
+
+    if not log:
+        return mass
+    return lambda k: patch(logs := np.log(mass(k)), logs < LOG_FAR_TAIL, from_logs, k)
+
+
+def _tail_slope(law: "Law", side: Side, log: bool) -> Function:
+    name = side.tail_name
+
+    def slope_of(function: str, x: Array) -> Array:
+        scale = np.maximum(law.spread, np.abs(x - law.quartiles[1]))
+        noise = 0.0 if law.is_sharp(name) else EPS
+        return slope(law.function(function), x, scale, law.domain.low, law.domain.high, noise)
+
+    def log_density(x: Array) -> Array:
+        if not law.has("log" + name):
+            return np.log(slope_of(name, x))
+        # Where a log tail is -inf it has no slope, but the plain one may.
+        logs = law.function("log" + name)(x)
+        return branch(
+            logs > -np.inf,
+            lambda x, logs: logs + np.log(slope_of("log" + name, x)),
+            lambda x, _: np.log(slope_of(name, x)),
+            x,
+            logs,
+        )
+
+    return log_density if log else lambda x: np.exp(log_density(x))
+
+
+def _quantile_slope(law: "Law", side: Side, log: bool) -> Function:
+    side = side if law.is_sharp(side.tail_name) else side.other
+    quantile = side.unaided.block
+
+    def from_plain(x: Array, p: Array) -> Array:
+        steepness = slope(quantile, p, np.full_like(p, 0.5), 0.0, 1.0, 0.0)
+        # An x that no p comes near lies in a gap, or outside the quantiles' range.
+        near = [
+            np.abs(quantile(at.clip(5e-324, 1 - EPS / 2)) - x) for at in (p, np.nextafter(p, 1), np.nextafter(p, 0))
+        ]
+        reached = np.minimum.reduce(near) <= 64 * (steepness * EPS + ulp(x))
+        return np.where(reached, -np.log(steepness), -np.inf)
+
+    def from_log(log_p: Array) -> Array:
+        return log_p - np.log(slope(side.from_log, log_p, -log_p, -np.inf, 0.0, 0.0))
+
+    def log_density(x: Array) -> Array:
+        out = from_plain(x, law.function(side.tail_name)(x))
+        if not law.has(side.log_name):
+            return out
+        log_p = law.function("log" + side.tail_name)(x)
+        return patch(out, (log_p < LOG_FAR_TAIL) & (log_p > -np.inf) & (out == -np.inf), from_log, log_p)
+
+    return log_density if log else lambda x: np.exp(log_density(x))
