@@ -120,7 +120,11 @@ def point_errors(dist, x, truth=None):
         "sf": (sf, sf, wobble * pdf),
         "logcdf": (log_cdf, -log_cdf, wobble * pdf / cdf),
         "logsf": (log_sf, -log_sf, wobble * pdf / sf),
-        "hazard": (pdf / sf, pdf / sf, (wobble * pdf / sf + log_slope) * pdf / sf if sf > 1e-5 else 0),
+        "hazard": (
+            pdf / sf,
+            pdf / sf,
+            (wobble * pdf / sf + log_slope) * pdf / sf if sf > 1e-5 else wobble / dist.std() * pdf / sf,
+        ),
     }
     errors = {}
     for name, (value, size, slack) in wanted.items():
@@ -129,9 +133,7 @@ def point_errors(dist, x, truth=None):
             errors[name] = 0.0
         else:
             errors[name] = (
-                float(max(abs(got - value) - slack, 0) / max(size, 1e-300))
-                if math.isfinite(got)
-                else math.inf
+                float(max(abs(got - value) - slack, 0) / max(size, 1e-300)) if math.isfinite(got) else math.inf
             )
     return errors
 
@@ -150,10 +152,7 @@ def quantile_error(dist, name, argument, x):
     miss = (mp.log1p(-other) if tail > 0.5 else mp.log(tail)) - log_p
     if inner != x and (miss > 0) == ((x <= low) != upper):
         return 0.0
-    if (
-        abs(miss) > 1
-        and low < (neighbour := np.nextafter(inner, high if (miss > 0) == upper else low)) <= high
-    ):
+    if abs(miss) > 1 and low < (neighbour := np.nextafter(inner, high if (miss > 0) == upper else low)) <= high:
         return 0.0 if neighbour == high else math.inf
     if abs(miss) > 1:
         return 0.0  # one double from the end

@@ -43,10 +43,7 @@ DRAWS = [
     (lambda: dk.Exponential(rate=0.5), lambda n: rng.exponential(2, n), 0.9),
     (lambda: dk.Normal(), lambda n: rng.standard_normal(n), 2),
     (lambda: dk.Normal(1, 2), lambda n: rng.normal(1, 2, n), 2),
-    *(
-        (lambda a=a: dk.Gamma(shape=a, scale=3), lambda n, a=a: rng.gamma(a, 3, n), 2)
-        for a in (0.05, 0.7, 1, 2.5, 900)
-    ),
+    *((lambda a=a: dk.Gamma(shape=a, scale=3), lambda n, a=a: rng.gamma(a, 3, n), 2) for a in (0.05, 0.7, 1, 2.5, 900)),
     *((lambda a=a: dk.Pareto(alpha=a), lambda n, a=a: rng.pareto(a, n), 2) for a in (0.6, 2.5)),
     *((lambda p=p: dk.Geometric(p), lambda n, p=p: rng.geometric(p, n), 2) for p in (0.9, 0.2, 3e-3, 1e-6)),
     *(
@@ -60,9 +57,7 @@ def quantiles():
     heading("ppf of 2 million values", "scipy.stats")
     p = rng.random(2 * MILLION)
     pairs = [(lambda a=a: dk.Gamma(shape=a), stats.gamma(a)) for a in (0.05, 1, 2.5, 900)]
-    pairs += [
-        (lambda s=s: dk.Beta(*s), stats.beta(*s)) for s in ((2, 5), (0.5, 0.5), (0.3, 4.2), (200.5, 50.2))
-    ]
+    pairs += [(lambda s=s: dk.Beta(*s), stats.beta(*s)) for s in ((2, 5), (0.5, 0.5), (0.3, 4.2), (200.5, 50.2))]
     for make, peer in pairs:
         row(repr(make()), p.size, race(lambda: make().ppf(p), lambda: peer.ppf(p), repeats=2), 25)
 
@@ -99,9 +94,7 @@ def strategies():
         heading(f"Inverters: Gamma(shape=2.5).ppf of {size:,} values", "scipy.stats")
         p, peer = rng.random(size), stats.gamma(2.5)
         for inverter in (None, dk.Bisection(), dk.Newton(), dk.Table()):
-            times = race(
-                lambda: dk.Gamma(shape=2.5, inverter=inverter).ppf(p), lambda: peer.ppf(p), repeats=2
-            )
+            times = race(lambda: dk.Gamma(shape=2.5, inverter=inverter).ppf(p), lambda: peer.ppf(p), repeats=2)
             row(repr(inverter), size, times)
     for size in (1000, 10 * MILLION):
         heading(f"Normal generators: {size:,} draws", "NumPy")
@@ -206,9 +199,7 @@ def memory():
             print(f"  {name + f', {size:,}':<58}{(peak - output) / 1e6:12.1f}{kept / 1e6:12.1f}")
 
 
-SECTIONS = {
-    section.__name__: section for section in (quantiles, draws, small, strategies, densities, masses, memory)
-}
+SECTIONS = {section.__name__: section for section in (quantiles, draws, small, strategies, densities, masses, memory)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

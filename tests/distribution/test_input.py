@@ -1,0 +1,100 @@
+"""Input as users have it."""
+
+from fractions import Fraction
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import distkit as dk
+
+CLEAN = np.array([0.25, 0.5, 1.0])
+METHODS = ["pdf", "logpdf", "pmf", "cdf", "logcdf", "sf", "logsf", "ppf", "isf", "hazard", "expected_shortfall"]
+FORMS = {
+    "list": CLEAN.tolist(),
+    "tuple": (0.25, Fraction(1, 2), 1),
+    "float32": CLEAN.astype(np.float32),
+    "big-endian": CLEAN.astype(">f8"),
+    "strided": np.repeat(CLEAN, 2)[::2],
+    "read-only": np.broadcast_to(CLEAN, 3),
+    "pandas": pd.Series(CLEAN, index=[7, 8, 9]),
+    "nullable": pd.Series(CLEAN, dtype="Float64"),
+}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_form_gives_the_clean_result(name):
+    method = getattr(dk.Gamma(shape=2), name)
+    wanted = method(CLEAN)
+    for form in FORMS.values():
+        got = method(form)
+        assert type(got) is np.ndarray
+        np.testing.assert_array_equal(got, wanted, strict=True)
+    for scalar in (1, True, np.float32(1), np.int8(1), Fraction(1)):
+        assert type(method(scalar)) is float
+        assert method(scalar) == wanted[-1]
+    np.testing.assert_array_equal(method(np.asfortranarray([CLEAN, CLEAN])), [wanted, wanted])
+    assert method(np.empty((0, 3))).shape == (0, 3)
+    assert method(np.array(0.5)).shape == ()
+    assert CLEAN.tolist() == [0.25, 0.5, 1.0]
+
+
+def test_a_masked_value_is_missing():
+    np.testing.assert_array_equal(dk.Uniform().cdf(np.ma.array([0.5, 0.7], mask=[0, 1])), [0.5, np.nan])
+
+
+@pytest.mark.parametrize("bad", ["0.5", None, 1j, [1, None], [[1], [1, 2]], np.datetime64("2020")])
+def test_an_argument_that_is_no_number(bad):
+    with pytest.raises(dk.ParameterError, match="argument of cdf"):
+        dk.Normal().cdf(bad)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda d: d.ppf(95),
+        lambda d: d.isf([0.5, -1e-300]),
+        lambda d: d.ilogcdf(0.1),
+        lambda d: d.interval(95),
+        lambda d: d.expected_shortfall(2),
+        lambda d: d.probability(2, 1),
+        lambda d: d.probability([1, 2], [1, 2, 3]),
+        lambda d: d.moment("2"),
+        lambda d: d.expect(3),
+        lambda d: d.sample(3, source="sobol"),
+    ],
+)
+def test_an_argument_out_of_range(call):
+    with pytest.raises(dk.ParameterError):
+        call(dk.Normal())
+
+
+def test_probability_broadcasts():
+    assert dk.Geometric(0.5).probability([[0], [1.5]], [2, np.inf]).tolist() == [[0.75, 1], [0.25, 0.5]]
+
+
+def test_parameters_are_stored_as_python_numbers():
+    assert repr(dk.Normal(np.float32(0.5), np.array(2))) == "Normal(mu=0.5, sigma=2.0)"
+    assert repr(dk.Geometric(1, inverter=dk.Table())) == "Geometric(p=1.0, inverter=Table(rtol=1e-12))"
+
+
+def test_array_parameters():
+    @attrs.frozen
+    class Die(dk.Discrete):
+        weights: dk.Array = attrs.field(converter=dk.frozen_array, eq=dk.array_key, validator=dk.non_negative)
+        sides: int = attrs.field(default=3, validator=dk.positive_count)
+        support, normalized = (0, 2), False
+
+        def _pmf(self, k):
+            return self.weights[k.astype(int)]
+
+    weights = np.array([1, 0, 3])
+    die = Die(weights, 3.0)
+    weights[0] = 9
+    assert {die} == {Die([1.0, -0.0, 3.0])}
+    assert (die.pmf(0), type(die.sides), die.weights.flags.writeable) == (pytest.approx(0.25), int, False)
+    with pytest.raises(dk.ParameterError, match=r"weights\[1\] must be finite and at least 0, got -2"):
+        Die([1, -2, 3])
+    with pytest.raises(dk.ParameterError, match="sides must be a whole number"):
+        Die([1, 2, 3], 2.5)

@@ -1,0 +1,122 @@
+"""One driver for every family: against mpmath, against SciPy, and against itself."""
+
+import math
+import pickle
+
+import attrs
+import numpy as np
+import pytest
+from scipy import stats
+
+import distkit as dk
+from tests.examples import ALL, ORDINARY
+from tests.reference import point_errors, quantile_error
+
+TAILS = [1e-300, 1e-100, 1e-12, 1e-4, 0.3, 0.9, 1 - 1e-9]
+LOG_TAILS = [-1e5, -5.0, -1e-20]
+SCIPY = [
+    stats.uniform(2, 3),
+    stats.norm(1, 2),
+    stats.expon(scale=2),
+    stats.pareto(4.5, scale=2),
+    stats.gamma(2.5, scale=3),
+    stats.beta(2, 5),
+    stats.geom(0.2),
+]
+
+
+@pytest.mark.parametrize("dist", ALL, ids=repr)
+def test_conforms(dist):
+    assert dk.testing.check(dist) is None
+
+
+@pytest.mark.parametrize("dist", ALL, ids=repr)
+def test_matches_mpmath(dist):
+    low, high = dist.support
+    for name, arguments in [("ppf", TAILS), ("isf", TAILS), ("ilogcdf", LOG_TAILS), ("ilogsf", LOG_TAILS)]:
+        for argument, x in zip(arguments, getattr(dist, name)(arguments), strict=True):
+            if isinstance(dist, dk.Continuous):
+                assert quantile_error(dist, name, argument, x) < 1e-12, (name, argument)
+            if low < x < high:
+                errors = point_errors(dist, x)
+                assert max(errors.values()) < 1e-12, (x, errors)
+
+
+@pytest.mark.parametrize(("dist", "peer"), list(zip(ORDINARY, SCIPY, strict=True)), ids=list(map(repr, ORDINARY)))
+def test_summaries_match_scipy(dist, peer):
+    ours = [dist.mean(), dist.var(), dist.skewness(), dist.kurtosis(), dist.std(), dist.median(), dist.entropy()]
+    assert ours == pytest.approx([*peer.stats("mvsk"), peer.std(), peer.median(), peer.entropy()], rel=1e-12)
+    assert [dist.moment(k) for k in range(4)] == pytest.approx([peer.moment(k) for k in range(4)], rel=1e-10)
+    assert dist.interval(0.9) == pytest.approx(peer.interval(0.9), rel=1e-12)
+
+
+@pytest.mark.parametrize("dist", ORDINARY, ids=repr)
+def test_edges(dist):
+    low, high = dist.support
+    assert dist.ppf([0, 1]).tolist() == dist.isf([1, 0]).tolist() == [low, high]
+    assert dist.ilogcdf([-math.inf, 0]).tolist() == dist.ilogsf([0, -math.inf]).tolist() == [low, high]
+    outside = [-math.inf, low - 1, high + 1, math.inf]
+    assert dist.cdf(outside).tolist() == dist.sf(outside[::-1]).tolist() == [0, 0, 1, 1]
+    assert dist.pdf(outside).tolist() == [0, 0, 0, 0]
+    for name in ("pdf", "logpmf", "cdf", "logsf", "ppf", "isf", "ilogsf", "hazard", "expected_shortfall"):
+        assert math.isnan(getattr(dist, name)(math.nan))
+
+
+@pytest.mark.parametrize("dist", ORDINARY, ids=repr)
+def test_is_an_immutable_value(dist):
+    before = pickle.dumps(dist)
+    dist.sample(2**21, rng=1)
+    assert pickle.dumps(dist) == before
+    twin = eval(repr(dist), vars(dk))
+    assert twin == dist == pickle.loads(before)
+    assert hash(twin) == hash(dist)
+    with pytest.raises(attrs.exceptions.FrozenInstanceError):
+        dist.inverter = dk.Newton()
+
+
+@pytest.mark.parametrize("dist", ORDINARY, ids=repr)
+@pytest.mark.parametrize("bad", [math.nan, math.inf, "1", None, [1, 2], np.ones(2), 1j])
+def test_a_bad_parameter_is_named(dist, bad):
+    for field in attrs.fields(type(dist)):
+        if field.type is float:
+            with pytest.raises(dk.ParameterError, match=field.name):
+                attrs.evolve(dist, **{field.name: bad})
+
+
+@pytest.mark.parametrize(
+    ("value", "wanted"),
+    [
+        (lambda: dk.Normal().probability(0, 1e-20), 3.989422804014327e-21),
+        (lambda: dk.Normal().probability(30, 31), 4.9067139271479176e-198),
+        (lambda: dk.Geometric(1e-18).probability(1e15, 1e15 + 1e5), 1e-13 * math.exp(-1e-3)),
+        (lambda: dk.Normal().hazard(1e9), 1e9),
+        (lambda: dk.Gamma(shape=2).hazard(1e9), 1e9 / (1e9 + 1)),
+        (lambda: dk.Gamma(shape=1e15).entropy(), 0.5 * math.log(2 * math.pi * math.e * 1e15)),
+        (lambda: dk.Beta(1e15, 1e15).entropy(), 0.5 * math.log(2 * math.pi * math.e / 8e15)),
+        (lambda: dk.Exponential(rate=1e-200).logcdf(1e-200), -400 * math.log(10)),
+        (lambda: dk.Pareto(alpha=0.9).mean(), math.inf),
+        (lambda: dk.Pareto(alpha=1.5).var(), math.inf),
+        (lambda: dk.Normal(0, 1e200).std(), 1e200),
+    ],
+)
+def test_values_that_naive_formulas_lose(value, wanted):
+    assert value() == pytest.approx(wanted, rel=1e-12, abs=0)
+
+
+def test_densities_at_the_ends():
+    assert [dk.Gamma(shape=a, scale=2).pdf(0) for a in (0.5, 1, 2, 50)] == pytest.approx([math.inf, 0.5, 0, 0])
+    assert dk.Beta(1, 3).pdf([0, 1]) == pytest.approx([3, 0])
+    assert dk.Beta(0.5, 40).pdf([0, 1]).tolist() == [math.inf, 0]
+
+
+def test_a_certain_geometric():
+    sure = dk.Geometric(1)
+    assert (sure.pmf(1), sure.cdf(1), sure.ppf(0.5), sure.isf(0), sure.var(), sure.entropy()) == (1, 1, 1, 1, 0, 0)
+    assert (sure.sample(2**19, rng=1) == 1).all()
+
+
+def test_geometric_draws_never_wrap():
+    with pytest.raises(dk.NumericalError, match="int64"):
+        dk.Geometric(1e-20).sample(100, rng=1)
+    with pytest.raises(dk.NumericalError, match="int64"):
+        dk.Geometric(1e-20).sample(100, rng=1, source=dk.PseudoRandom())

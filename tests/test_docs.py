@@ -1,0 +1,33 @@
+"""Every example in the README and the manual runs, and prints what it shows."""
+
+import doctest
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page):
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for language, code in re.findall(r"```(python|pycon)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+        else:
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed == 0
+            names = example.globs
+    for target in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / target).exists()
+
+
+def test_tour(tmp_path):
+    command = [sys.executable, "-W", "error", ROOT / "docs/examples/tour.py", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(list(tmp_path.glob("*.png"))) == 4

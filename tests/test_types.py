@@ -1,0 +1,70 @@
+"""What a user's strict mypy sees. An `ignore` that is not needed is itself an error."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+PROGRAM = """
+import math
+from collections.abc import Iterator
+from typing import assert_type
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+import distkit as dk
+
+Floats = NDArray[np.float64]
+normal, geometric = dk.Normal(), dk.Geometric(0.2)
+assert_type(normal.cdf(1), float)
+assert_type(normal.cdf(np.float32(1)), float)
+assert_type(normal.ppf([0.1, 0.2]), Floats)
+assert_type(normal.pdf(np.zeros(3, np.int32)), Floats)
+assert_type(normal.probability(0, [1, 2]), Floats)
+assert_type(normal.interval(0.9), tuple[float, float])
+assert_type(normal.sample(), float)
+assert_type(normal.sample((2, 3), rng=1), Floats)
+assert_type(geometric.sample(), int)
+assert_type(geometric.sample(3), NDArray[np.int64])
+assert_type(geometric.ppf(0.5), float)
+assert_type(geometric.stream(), Iterator[int])
+assert_type(geometric.with_inverter(dk.Newton()), dk.Geometric)
+assert_type(dk.from_pmf(lambda k: 0.5**k, (1, math.inf)).sample(), int)
+everything: list[dk.Distribution] = [normal, geometric]
+
+dk.Normal(inverter=dk.Polar())  # type: ignore[arg-type]
+dk.Normal(generator=dk.Newton())  # type: ignore[arg-type]
+dk.Exponential(2)  # type: ignore
+normal.mu = 1  # type: ignore[misc]
+
+
+@attrs.frozen
+class Mine(dk.Continuous):
+    scale: float = attrs.field(validator=dk.positive)
+    support = (0.0, math.inf)
+    points = (1.0, 2.0)
+    normalized = False
+
+    def _pdf(self, y: dk.Array) -> dk.Array:
+        return np.exp(-y / self.scale)
+
+    def _mean(self) -> str:  # type: ignore[override]
+        return "one"
+
+
+assert_type(Mine(2, inverter=dk.Table()).sample(3), Floats)
+"""
+
+
+def test_types(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    command = [sys.executable, "-m", "mypy", "--strict", tmp_path / "program.py"]
+    result = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+def test_import_loads_only_scipy_special():
+    code = "import sys, distkit; print(*(name for name in sys.modules if name.startswith('scipy.')))"
+    names = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {name.split(".")[1] for name in names if not name.startswith("scipy._")} <= {"special", "version"}
