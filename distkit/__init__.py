@@ -1,15 +1,27 @@
 """Typed probability distributions, built on inverse transform sampling."""
 
 from distkit import testing
+from distkit.compose.atomic import Constant
+from distkit.compose.clipping import clip
+from distkit.compose.compound import Compound
+from distkit.compose.extremes import maximum, minimum
+from distkit.compose.mixture import Mixture
+from distkit.compose.operators import exp, log
+from distkit.compose.order import order_statistic
+from distkit.compose.transformed import transform
+from distkit.compose.truncation import truncate
 from distkit.distribution.base import Continuous, Discrete, Distribution
 from distkit.distribution.functions import from_cdf, from_logpdf, from_pdf, from_pmf, from_ppf
 from distkit.errors import NumericalError, ParameterError
 from distkit.families.beta import Beta
+from distkit.families.binomial import Binomial
 from distkit.families.exponential import Exponential
 from distkit.families.gamma import Gamma
 from distkit.families.geometric import Geometric
+from distkit.families.lognormal import LogNormal
 from distkit.families.normal import Normal
 from distkit.families.pareto import Pareto
+from distkit.families.poisson import Poisson
 from distkit.families.uniform import Uniform
 from distkit.inverters.base import Inverter
 from distkit.inverters.bisection import Bisection
@@ -40,8 +52,11 @@ from distkit.sampling.source import PseudoRandom, Source
 __all__ = [
     "Array",
     "Beta",
+    "Binomial",
     "Bisection",
     "BoxMuller",
+    "Compound",
+    "Constant",
     "Continuous",
     "Curve",
     "Discrete",
@@ -52,12 +67,15 @@ __all__ = [
     "IntArray",
     "Inversion",
     "Inverter",
+    "LogNormal",
+    "Mixture",
     "Newton",
     "Normal",
     "NormalGenerator",
     "NumericalError",
     "ParameterError",
     "Pareto",
+    "Poisson",
     "Polar",
     "PseudoRandom",
     "Range",
@@ -66,7 +84,9 @@ __all__ = [
     "Uniform",
     "Ziggurat",
     "array_key",
+    "clip",
     "count",
+    "exp",
     "finite",
     "from_cdf",
     "from_logpdf",
@@ -75,10 +95,16 @@ __all__ = [
     "from_ppf",
     "frozen_array",
     "integer",
+    "log",
+    "maximum",
+    "minimum",
     "non_negative",
+    "order_statistic",
     "positive",
     "positive_count",
     "positive_probability",
     "probability",
     "testing",
+    "transform",
+    "truncate",
 ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from distkit.derive.caps import Cap
 from distkit.derive.cover import Cover, Effort
+from distkit.derive.mass import POLE_RTOL, RTOL
 from distkit.derive.rays import Terrain
 from distkit.derive.search import FINE_BITS
 from distkit.numerics.arrays import Array
@@ -24,8 +25,8 @@ class Integral:
     size: float
     error: float
     log_unit: float
-    #: Whether a pole away from zero limits the accuracy.
-    has_pole: bool = False
+    #: The relative error that is promised for it.
+    rtol: float = RTOL
 
     @classmethod
     def of(
@@ -36,11 +37,13 @@ class Integral:
         *,
         search: bool,
         beside: float = 0.0,
+        pole_allowed: bool = False,
         caps: list[Cap] | None = None,
     ) -> "Integral":
         """Accurate to `rtol` of the integral of the magnitude, plus `beside`.
 
-        With `search`, the function may have narrow features that the terrain does not show.
+        With `search`, the function may have narrow features that the terrain does not show. With `pole_allowed`,
+        a pole away from zero lowers the promise.
         """
 
         def urgency(panels: Panels, caps: list[Cap]) -> Array:
@@ -68,14 +71,26 @@ class Integral:
             (panels.size * unit).sum() + in_caps.sum(),
         )
         has_pole = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
-        return cls(float(value), float(size), float(error), log_unit, has_pole)
+        return cls(
+            float(value), float(size), float(error), log_unit, max(rtol, POLE_RTOL * (has_pole and pole_allowed))
+        )
 
     @classmethod
-    def of_point(cls, logs: Array, sign: Array) -> "Integral":
-        """A single term."""
-        if logs[0] == np.inf:
-            return cls(float(sign[0]) * math.inf, math.inf, 0.0, 0.0)
-        return cls(float(sign[0]), 1.0, 0.0, float(logs[0])) if logs[0] > -np.inf else cls(0.0, 0.0, 0.0, _NOTHING)
+    def of_terms(cls, logs: Array, sign: Array) -> "Integral":
+        """A finite sum."""
+        top = float(logs.max(initial=_NOTHING))
+        if top == np.inf:
+            return cls(
+                float(sign[logs == top].sum() * np.inf if np.ptp(sign[logs == top]) == 0 else np.nan),
+                math.inf,
+                0.0,
+                0.0,
+            )
+        sizes = np.exp(logs - top)
+        return cls(float((sizes * sign).sum()), float(sizes.sum()), 0.0, top)
+
+    def times(self, log_factor: float) -> "Integral":
+        return attrs.evolve(self, log_unit=self.log_unit + log_factor)
 
     def __add__(self, other: "Integral") -> "Integral":
         top = max(self.log_unit, other.log_unit)
@@ -86,7 +101,7 @@ class Integral:
             return Integral(value, math.inf, math.nan if doubt else 0.0, 0.0)
         a, b = math.exp(self.log_unit - top), math.exp(other.log_unit - top)
         sums = (a * getattr(self, name) + b * getattr(other, name) for name in ("value", "size", "error"))
-        return Integral(next(sums), next(sums), next(sums), top, self.has_pole or other.has_pole)
+        return Integral(next(sums), next(sums), next(sums), top, max(self.rtol, other.rtol))
 
     def __float__(self) -> float:
         half = np.exp(self.log_unit / 2)  # the unit alone can overflow where the product does not

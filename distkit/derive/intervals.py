@@ -14,11 +14,10 @@ _PROBES = 4.0 ** np.arange(40)
 _EDGES = np.array([0.0, 1, 4, 16, 64])
 
 
-def thin_probability(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
-    """P(low < X <= high) and its relative error."""
+def log_thin_probability(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
+    """The log of P(low < X <= high), and the relative error."""
     edges = np.stack([low, high], axis=1)
-    logs, errors = log_integrals(density, np.floor(edges) + 1 if density.lattice else edges, 1e-13)
-    return np.exp(logs), errors
+    return log_integrals(density, np.floor(edges) + 1 if density.lattice else edges, 1e-13)
 
 
 def log_far_tail(density: Integrand, x: Array, end: float, upper: bool) -> Array:

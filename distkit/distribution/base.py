@@ -53,7 +53,6 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
 
     inverter: Inverter | None = attrs.field(default=None, kw_only=True)
 
-    _lattice: ClassVar[bool] = False
     _distkit_hooks: ClassVar[dict[str, str]] = {}
 
     @inverter.validator
@@ -70,7 +69,7 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         if cls._distkit_hooks.keys().isdisjoint(hooks.ENOUGH):
-            raise TypeError(hooks.missing_hooks(cls.__name__, cls._lattice, cls._distkit_hooks))
+            raise TypeError(hooks.missing_hooks(cls.__name__, issubclass(cls, Discrete), cls._distkit_hooks))
         return super().__new__(cls)
 
     def __repr__(self) -> str:
@@ -296,6 +295,61 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
         generator = np.random.default_rng(rng)
         return stream(lambda count: Distribution.sample(self, count, rng=generator))
 
+    def __add__(self, other: "Distribution | Scalar") -> "Distribution":
+        """With a distribution, the sum of independent draws: `X + X` is not `2 * X`."""
+        return _operate("+", self, other)
+
+    def __radd__(self, other: Scalar) -> "Distribution":
+        return _operate("+", other, self)
+
+    def __sub__(self, other: "Distribution | Scalar") -> "Distribution":
+        return _operate("-", self, other)
+
+    def __rsub__(self, other: Scalar) -> "Distribution":
+        return _operate("-", other, self)
+
+    def __mul__(self, other: Scalar) -> "Distribution":
+        return _operate("*", self, other)
+
+    def __rmul__(self, other: Scalar) -> "Distribution":
+        return _operate("*", other, self)
+
+    def __truediv__(self, other: Scalar) -> "Distribution":
+        return _operate("/", self, other)
+
+    def __rtruediv__(self, other: Scalar) -> "Distribution":
+        return _operate("/", other, self)
+
+    def __pow__(self, other: Scalar) -> "Distribution":
+        return _operate("**", self, other)
+
+    def __rpow__(self, other: Scalar) -> "Distribution":
+        return _operate("**", other, self)
+
+    def __neg__(self) -> "Distribution":
+        return _operate("*", -1, self)
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __abs__(self) -> "Distribution":
+        return _operate("abs", self, 0)
+
+    #: Makes a NumPy scalar on the left defer to the operators above.
+    __array_ufunc__: ClassVar[None] = None
+
+    @property
+    def _lattice(self) -> bool:
+        return isinstance(self, Discrete)
+
+    @property
+    def _operands(self) -> "tuple[Distribution, ...]":
+        """The distributions that a composition is built from."""
+        return ()
+
+    def _hooks_in_use(self) -> dict[str, str]:
+        return self._distkit_hooks
+
     def _check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""
 
@@ -323,6 +377,12 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
 Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above
 
 
+def _operate(operator: str, left: object, right: object) -> Distribution:
+    from distkit.compose.operators import operate  # the one reference to a row above
+
+    return operate(operator, left, right)
+
+
 def _like(out: Array, *arguments: object) -> Any:
     """A Python float if the arguments were all scalars."""
     return out if out.ndim or any(isinstance(argument, np.ndarray) for argument in arguments) else out.item()
@@ -334,5 +394,3 @@ class Continuous(Distribution[float, Array]):
 
 class Discrete(Distribution[int, IntArray]):
     """A distribution on the integers. Its hooks get whole numbers as float64, and its draws are int64."""
-
-    _lattice = True

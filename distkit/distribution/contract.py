@@ -10,7 +10,7 @@ from distkit.numerics.arrays import Array
 
 
 class Contract:
-    """The hooks and attributes, declared for the type checker only: a hook exists where a subclass writes it."""
+    """The hooks and attributes. Most are declared for the type checker only, and exist where a subclass writes them."""
 
     #: Whether the density integrates to 1. If not, distkit finds the constant.
     normalized: ClassVar[bool] = True
@@ -52,6 +52,9 @@ class Contract:
         def _entropy(self) -> float: ...
         def _moment(self, order: float, /) -> float: ...
 
+        def _atoms(self) -> ArrayLike:
+            """On a direct subclass of `Distribution` with `_pmf` beside `_cdf`: the points that hold mass."""
+
         def _sample(self, count: int, rng: Generator, /) -> NDArray[Any]: ...
         def _sample_into(self, out: NDArray[Any], rng: Generator, /) -> None:
             """Beside `_sample`, saves a large request one copy."""
@@ -67,3 +70,12 @@ class Contract:
     else:  # plain attributes, so that a subclass's `__init__` can assign them too
         support, points = (-math.inf, math.inf), ()
         _table_draws = _table_quantiles = None
+
+    def _plus(self, other: Any, /) -> Any:
+        """The sum with an independent `other` in closed form, or None."""
+
+    def _affine(self, scale: float, shift: float, /) -> Any:
+        """scale * X + shift in closed form, or None."""
+
+    def _generating_function(self, z: Any, /) -> Any:
+        """For a count, E z^N in few products of `z`, which has +, *, whole powers and `polynomial`. Or None."""

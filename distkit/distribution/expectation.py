@@ -1,16 +1,15 @@
-"""Expected values: over the density if there is one, else over the quantiles, or on a lattice over the tails."""
+"""Expected values: through a composition's parts, or over atoms, a density, quantiles or a lattice's tails."""
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
 from distkit.derive.caps import Cap
 from distkit.derive.integral import Integral
-from distkit.derive.mass import POLE_RTOL, RTOL
+from distkit.derive.mass import RTOL
 from distkit.derive.rays import Terrain
 from distkit.distribution.law import Law
 from distkit.errors import NumericalError, ParameterError
@@ -66,37 +65,64 @@ def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
     return np.where(far, logs, 0.0) + np.log(np.abs(growth)), np.where(far, sign, 1.0) * np.sign(growth)
 
 
-def expectation(
-    law: Law,
-    g: Signed,
-    what: str,
-    *,
-    search: bool = False,
-    rtol: float = RTOL,
-    start: float | None = None,
-    beside: float = 0.0,
-    caps: list[Cap] | None = None,
-) -> Integral:
-    """E g(X), accurate against the mean of |g| plus `beside`. With `start`, g is 0 below that point."""
-    if not law.has_density and not (law.is_sharp("cdf") and law.is_sharp("sf") and not law.lattice):
-        rtol = max(rtol, _BLUNT_RTOL)
+@attrs.frozen
+class Query:
+    """E g(X), accurate to `rtol` of the mean of |g| plus `beside`. `what` names it in an error."""
+
+    g: Signed
+    what: str
+    #: Whether g may have narrow features of its own, and the places where it is known to have kinks.
+    search: bool = False
+    marks: Array = attrs.field(factory=lambda: np.empty(0))
+    rtol: float = RTOL
+    beside: float = 0.0
+
+    def integrate(self, integrand: Integrand, terrain: Terrain, **options: Any) -> Integral:
+        return Integral.of(integrand, terrain, self.rtol, search=self.search, beside=self.beside, **options)
+
+
+def expectation(law: Law, query: Query) -> Integral:
+    return require_accuracy(law, attempt(law, query), query.what, query.beside)
+
+
+def attempt(law: Law, query: Query) -> Integral:
+    """The expected value and its error, by the best route that the law has."""
     if law.domain.low == law.domain.high:
-        return Integral.of_point(*g(np.array([law.domain.low])))
-    integrate = partial(Integral.of, rtol=rtol, search=search, beside=beside)
+        return Integral.of_terms(*query.g(np.array([law.domain.low])))
+    if law.has("expect_through_parts"):
+        total: Integral = law.hooks["expect_through_parts"](query)
+        return total
+    if law.is_atomic and law.has("atoms") and (listed := over_atoms(law, query)):
+        return listed
     if law.has_density:
-        terrain = law.mass.terrain
-        if start is not None:
-            terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, start))
-        total = integrate(weighted(g, law.function("logpdf"), law.lattice, what), terrain, caps=caps)
-    elif law.lattice:
-        total = _over_tails(law, g, what, integrate)
-    else:
-        total = _over_quantiles(law, g, what, integrate, start)
-    return require_accuracy(law, total, what, POLE_RTOL if total.has_pole and law.has_density else rtol, beside)
+        return over_density(law, query)
+    if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
+        query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
+    return _over_tails(law, query) if law.lattice else _over_quantiles(law, query)
 
 
-def require_accuracy(law: Law, total: Integral, what: str, rtol: float, beside: float = 0.0) -> Integral:
-    if not total.error <= rtol * (total.size + np.exp(np.log(beside) - total.log_unit)):
+def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:
+    terrain = law.mass.terrain
+    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks))
+    integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
+    return query.integrate(integrand, terrain, caps=caps, pole_allowed=True)
+
+
+def over_atoms(law: Law, query: Query) -> Integral | None:
+    """The sum over the listed atoms, unless they are too many, or the terms at a cut end of the list still count."""
+    try:
+        x = law.atoms[0]
+    except NumericalError:
+        return None
+    logs, sign = weighted(query.g, law.function("logpmf"), True, query.what).log_and_sign(x)
+    total = Integral.of_terms(logs, np.asarray(sign))
+    cut = np.isinf([law.domain.low, law.domain.high])
+    left_out = np.exp(logs[[0, -1]][cut] - total.log_unit).sum() * x.size
+    return None if left_out > query.rtol * total.size / 100 else total
+
+
+def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) -> Integral:
+    if not total.error <= total.rtol * (total.size + np.exp(np.log(beside) - total.log_unit)):
         hook = "`_logpmf`" if law.lattice else "`_logpdf`"
         raise NumericalError(
             f"{what} of {law.owner_name} did not converge (relative error {total.error / total.size:.1g}): it may "
@@ -125,16 +151,14 @@ def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integ
     return Integrand(log_and_sign, lattice)
 
 
-def _over_quantiles(
-    law: Law, g: Signed, what: str, integrate: Callable[..., Integral], start: float | None
-) -> Integral:
+def _over_quantiles(law: Law, query: Query) -> Integral:
     """The mean of g over the quantiles, each half from its own end if that is sharp."""
 
     def half(upper: bool) -> Integral:
         side = law.upper if upper else law.lower
         side, near_one = (side, False) if law.is_sharp(side.tail_name) else (side.other, True)
         quantile: Function = side.unaided.block
-        marks = np.append(law.points, [] if start is None else start)
+        marks = np.append(law.points, query.marks)
         hints = law.function(side.tail_name)(marks) if marks.size else marks
         if not near_one and np.ptp(quantile(_LOSSY_PROBE)) == 0:
             # A formula that loses digits, such as 1/2 + arctan(x) / π, is no sharper than one minus a tail.
@@ -144,7 +168,7 @@ def _over_quantiles(
         def interior(p: Array) -> Array:
             return np.where((p > 0) & (p < 1), 0.0, -np.inf)
 
-        return integrate(weighted(lambda p: g(quantile(p)), interior, False, what), terrain)
+        return query.integrate(weighted(lambda p: query.g(quantile(p)), interior, False, query.what), terrain)
 
     return half(False) + half(True)
 
@@ -164,9 +188,9 @@ def lattice_terrain(law: Law, reach: float = HUGE) -> Terrain:
     return Terrain(law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1]))
 
 
-def _over_tails(law: Law, g: Signed, what: str, integrate: Callable[..., Integral]) -> Integral:
+def _over_tails(law: Law, query: Query) -> Integral:
     """Summation by parts: g(m), plus each step of g above the median m times sf, less each below it times cdf."""
-    median = law.quartiles[1]
+    median, g = law.quartiles[1], query.g
 
     def log_tail(k: Array) -> Array:
         return branch(k < median, law.function("logcdf"), law.function("logsf"), k)
@@ -176,5 +200,5 @@ def _over_tails(law: Law, g: Signed, what: str, integrate: Callable[..., Integra
         return logs, np.where(k < median, -sign, sign)
 
     reach = HUGE if isinstance(g, Power) else max(_LAST_DIFFERENCE, 2**10 * law.spread)
-    total = integrate(weighted(steps, log_tail, True, what), lattice_terrain(law, reach))
-    return total + Integral.of_point(*g(np.array([median])))
+    total = query.integrate(weighted(steps, log_tail, True, query.what), lattice_terrain(law, reach))
+    return total + Integral.of_terms(*g(np.array([median])))

@@ -19,6 +19,8 @@ DEFINING = DENSITIES + TAILS + QUANTILES
 ENOUGH = frozenset((*DEFINING, "sample"))
 SUMMARIES = ("mean", "var", "std", "skewness", "kurtosis", "median", "mode", "entropy", "moment")
 _ALL = (*DEFINING, *SUMMARIES, "hazard", "sample")
+#: The last two are how a composition passes on what its parts know.
+_UNDERSCORE_ONLY = ("atoms", "expect_through_parts", "limits_of_parts")
 
 
 def find_hooks(cls: type, base: type) -> dict[str, str]:
@@ -30,6 +32,7 @@ def find_hooks(cls: type, base: type) -> dict[str, str]:
             found[name] = "_" + name
         elif callable(public) and public is not getattr(base, name) and not _calls_super(public):
             found[name] = name
+    found |= {name: "_" + name for name in _UNDERSCORE_ONLY if callable(getattr(cls, "_" + name, None))}
     # `_sample_into` stands in for the `_sample` written beside it, not for a subclass's.
     if "_sample_into" in next((vars(c) for c in cls.__mro__ if "_sample" in vars(c)), ()):
         found["sample_into"] = "_sample_into"

@@ -24,6 +24,7 @@ from distkit.derive.intervals import log_far_tail
 from distkit.derive.inverse import Inverse, far_log_inverse
 from distkit.derive.mass import Mass
 from distkit.derive.rays import Terrain
+from distkit.distribution.atoms import listed_atoms
 from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
 from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
@@ -32,7 +33,7 @@ from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.newton import Newton
-from distkit.numerics.arrays import Array, Function, patch
+from distkit.numerics.arrays import Array, Function, apply, blockwise, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
 from distkit.numerics.panels import Integrand
@@ -61,7 +62,9 @@ class Law:
             raise ParameterError(f"inverter must be an Inverter such as Newton(), got {self.inverter!r}")
         self.domain = Domain.of(owner.support() if callable(owner.support) else owner.support, lattice)
 
-        self.has_density = self.has("pdf", "logpdf")
+        self.has_atoms = lattice or self.has("pmf", "logpmf")
+        #: Whether there is a density, or on a lattice a mass function, that accounts for all the mass.
+        self.has_density = self.has("pdf", "logpdf") and (lattice or not self.has_atoms)
         self.has_forward_hook = self.has_density or self.has(*TAILS)
         self.is_defined = self.has_forward_hook or self.has(*QUANTILES)
         self.table_draws = owner._table_draws or (math.inf if self.has("sample") else 2**18)
@@ -77,9 +80,9 @@ class Law:
         return str(self.owner._label(self.attributes[name]))
 
     def function(self, name: str) -> Function:
-        """`pdf`, `cdf`, `sf` or the log of one."""
+        """`pdf`, `pmf`, `cdf`, `sf` or the log of one."""
         if name not in self._functions:
-            self._functions[name] = self.domain.extend(name, self._inside(name))
+            self._functions[name] = self.domain.extend(name.replace("pmf", "pdf"), self._inside(name))
         return self._functions[name]
 
     def is_sharp(self, tail: str) -> bool:
@@ -96,11 +99,16 @@ class Law:
         """The rule for `name`, on finite x in the support."""
         if not self.is_defined:
             raise TypeError(missing_hooks(self.owner_name, self.lattice, self.attributes))
-        if name in ("pdf", "logpdf"):
-            return self._density(name) if self.has_density else differentiated(self, log=name == "logpdf")
+        log = name.startswith("log")
+        if name.endswith("pmf") and not self.lattice:
+            return self._atom_masses(log)
+        if name.endswith(("pdf", "pmf")):
+            if self.is_atomic and not self.lattice:
+                return self._atom_masses(log)
+            return self._density("logpdf" if log else "pdf") if self.has("pdf", "logpdf") else differentiated(self, log)
         if name in self.hooks:
             return self._formula(name)
-        return self._log_tail(name.removeprefix("log")) if name.startswith("log") else self._tail(name)
+        return self._log_tail(name.removeprefix("log")) if log else self._tail(name)
 
     def _tail(self, name: str) -> Function:
         other, upper = OTHER_TAIL[name], name == "sf"
@@ -130,7 +138,7 @@ class Law:
                 return patch(np.log(p), p > 1 - _SUBTRACT_ABOVE, lambda x: np.log1p(-other_tail(x)), x)
 
         side, far = self.upper if upper else self.lower, plain
-        if self.has("logpdf"):
+        if self.has("logpdf") and self.has_density:
             far = partial(log_far_tail, self.density, end=side.ends[0], upper=upper)
         elif self.has(side.log_name):
             far = partial(far_log_inverse, side.log_hook, upper=upper)
@@ -151,12 +159,19 @@ class Law:
     def _raw_density(self, name: str) -> Function:
         if name in self.hooks:
             return self._formula(name)
-        return _then(self._formula("pdf"), np.log) if name == "logpdf" else _then(self._formula("logpdf"), np.exp)
+        if name.startswith("log"):
+            return _then(self._formula(name.removeprefix("log")), np.log)
+        return _then(self._formula("log" + name), np.exp)
+
+    def _atom_masses(self, log: bool) -> Function:
+        if self.has_atoms:
+            return self._raw_density("logpmf" if log else "pmf")
+        return lambda x: np.full_like(x, -np.inf if log else 0.0)
 
     def _formula(self, name: str) -> Function:
         key = "hook " + name
         if key not in self._functions:
-            self._functions[key] = Formula(name, self.hooks[name], self.label(name), self.domain)
+            self._functions[key] = Formula(name.replace("pmf", "pdf"), self.hooks[name], self.label(name), self.domain)
         return self._functions[key]
 
     @lazy
@@ -165,10 +180,26 @@ class Law:
             self.function("cdf"),
             self.domain.low,
             self.domain.high,
-            self.function("pdf") if self.has_density else None,
+            self.function("pdf") if self.has("pdf", "logpdf") else None,
             sf=self.function("sf") if self.is_sharp("sf") else None,
             lattice=self.lattice,
         )
+
+    @lazy
+    def is_atomic(self) -> bool:
+        """Whether all the mass lies on atoms."""
+        if self.lattice or not self.has("atoms") or not self.has_atoms or self.has("pdf", "logpdf"):
+            return self.lattice
+        if self.owner._operands:
+            return bool(self.owner._is_atomic)
+        return bool(self._atom_masses(log=False)(listed_atoms(self)).sum() > 1 - 1e-12)
+
+    @lazy
+    def atoms(self) -> tuple[Array, Array]:
+        """The points that hold mass, in order, and their masses."""
+        x = listed_atoms(self)
+        masses = apply(blockwise(self.function("pmf")), x)
+        return x[masses > 0], masses[masses > 0]
 
     @lazy
     def quartiles(self) -> Array:
@@ -192,7 +223,7 @@ class Law:
     def mass(self) -> Mass:
         """The density hook, integrated. Other hooks, if there are any, show where the mass lies."""
         hints, breaks = self.points, np.empty(0)
-        if self.has(*TAILS, *QUANTILES):
+        if self.has(*TAILS, *QUANTILES) and self.landmarks.size:
             breaks = self.landmarks
             median = breaks[breaks.size // 2]
             if abs(median) > 100 * np.ptp(breaks[breaks.size // 2 - 1 : breaks.size // 2 + 2]):
@@ -211,8 +242,10 @@ class Law:
         """Quantiles at 1/64, 2/64, ..., found without integrating."""
         p = np.arange(1, 64) / 64
         for side in (self.lower, self.upper):
-            if side.from_hooks is not None:
-                return np.sort(np.nan_to_num(side.from_hooks(p), nan=0.0))
+            if side.from_hooks is not None and not np.isnan(marks := side.from_hooks(p)).any():
+                return np.sort(marks)
+        if not self.has(*TAILS):
+            return np.empty(0)
         tail = "cdf" if self.has("cdf", "logcdf", "logsf") else "sf"
         function = self.function(tail)
         cdf = function if tail == "cdf" else _then(function, lambda q: 1 - q)

@@ -1,6 +1,7 @@
 """Where a distribution's hooks leave too few digits, so that a public method must raise."""
 
 import math
+from collections.abc import Iterable
 
 import attrs
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from distkit.distribution.law import OTHER_TAIL, Law
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import TINY
+from distkit.numerics.doubles import EPS, TINY
 
 #: One minus the other tail is good to 2e-16, which leaves under four digits here.
 _LEAST_BY_SUBTRACTION = 1e-12
@@ -36,9 +37,34 @@ class Limits:
     log: Limit | None = None
     quantile: Limit | None = None
     log_quantile: Limit | None = None
+    #: Set where the density is the slope of a tail, and so has no digits where that tail hardly moves.
+    density: Limit | None = None
+    #: The absolute error of the plain tail.
+    noise: float = 0.0
+
+    @classmethod
+    def combine(cls, parts: Iterable[tuple[float, "Limits"]]) -> "Limits":
+        """The limits of a tail that is about the sum of each part's tail times its factor."""
+        parts = list(parts)
+
+        def strictest(name: str) -> Limit | None:
+            scaled = (
+                Limit(min(max(factor * limit.least, 5e-324), 0.5), limit.message)
+                for factor, limits in parts
+                if (limit := getattr(limits, name))
+            )
+            return max(scaled, key=lambda limit: limit.least, default=None)
+
+        plain, log, quantile, log_quantile, density = map(
+            strictest, ("plain", "log", "quantile", "log_quantile", "density")
+        )
+        return cls(plain, log, quantile, log_quantile, density, sum(factor * limits.noise for factor, limits in parts))
 
     @classmethod
     def of(cls, law: Law, tail: str) -> "Limits":
+        if law.has("limits_of_parts"):
+            inherited: Limits = law.hooks["limits_of_parts"](tail == "sf")
+            return inherited
         name, upper = law.owner_name, tail == "sf"
         side = "upper" if upper else "lower"
         log_quantile = "ilog" + tail
@@ -50,7 +76,7 @@ class Limits:
                 f"{_LEAST_BY_SUBTRACTION:g}; define {hook}",
             )
             direct = law.inverter is None and law.has("isf" if upper else "ppf", log_quantile)
-            return cls(None, limit, None if direct else limit, None if law.has(log_quantile) else limit)
+            return cls(None, limit, None if direct else limit, None if law.has(log_quantile) else limit, limit, EPS)
 
         def underflow(least: float) -> Limit:
             hook = "`_logpmf`" if law.lattice else "`_logpdf`"

@@ -1,5 +1,6 @@
 """Moments and other summaries: from a closed-form hook if there is one, else by quadrature or search."""
 
+import contextlib
 import math
 import numbers
 from collections.abc import Callable
@@ -15,8 +16,11 @@ from distkit.derive.rays import Terrain
 from distkit.derive.slope import slope
 from distkit.distribution.expectation import (
     Power,
+    Query,
     expectation,
     lattice_terrain,
+    over_atoms,
+    over_density,
     require_accuracy,
     signed,
     weighted,
@@ -54,7 +58,7 @@ class Moments:
         law = self.law
         median = float(law.quartiles[1])
         centre = median if abs(median) >= law.spread and math.isfinite(median) else 0.0
-        return centre + float(expectation(law, Power(centre, 1), "the mean", beside=abs(centre)))
+        return centre + float(expectation(law, Query(Power(centre, 1), "the mean", beside=abs(centre))))
 
     def _var(self) -> float:
         return self.get("std") * self.get("std")
@@ -65,14 +69,14 @@ class Moments:
         mean = self.get("mean")
         if not math.isfinite(mean):
             return abs(mean)
-        total = expectation(self.law, Power(mean, 2), "the variance")
+        total = expectation(self.law, Query(Power(mean, 2), "the variance"))
         return float(np.sqrt(max(total.value, 0.0)) * np.exp(total.log_unit / 2))
 
     def _standardised(self, order: int, what: str, beside: float) -> float:
         std = self.get("std")
         if not 0 < std < math.inf:
             return math.nan
-        return float(expectation(self.law, Power(self.get("mean"), order, std), what, beside=beside))
+        return float(expectation(self.law, Query(Power(self.get("mean"), order, std), what, beside=beside)))
 
     def _skewness(self) -> float:
         return self._standardised(3, "the skewness", 1.0)
@@ -82,21 +86,24 @@ class Moments:
 
     def _entropy(self) -> float:
         law = self.law
+        if law.has_atoms and not law.is_atomic:
+            return math.nan  # masses and densities do not share a unit
         log_density = law.function("logpdf")
-        surprise = signed(lambda x: -log_density(x))
-        if law.has_density:
-            caps = [self._surprise_in(cap) for cap in law.mass.cover.caps]
-            return float(expectation(law, surprise, "the entropy", beside=1.0, caps=caps))
-        if not law.lattice:
+        query = Query(signed(lambda x: -log_density(x)), "the entropy", beside=1.0)
+        if law.is_atomic and law.has("atoms") and (listed := over_atoms(law, query)):
+            total = listed
+        elif law.has_density:
+            total = over_density(law, query, [self._surprise_in(cap) for cap in law.mass.cover.caps])
+        elif law.lattice:
+            query = attrs.evolve(query, rtol=1e-8, search=law.has_forward_hook)
+            total = query.integrate(weighted(query.g, log_density, True, query.what), lattice_terrain(law))
+        elif law.has_forward_hook:
             self._require_resolved()
-        if not law.lattice and law.has_forward_hook:
-            return float(expectation(law, surprise, "the entropy", rtol=_SLOPE_RTOL, beside=1.0))
-        if not law.lattice:
+            return float(expectation(law, attrs.evolve(query, rtol=_SLOPE_RTOL)))
+        else:
+            self._require_resolved()
             total = self._mean_log_steepness(law.lower) + self._mean_log_steepness(law.upper)
-            return float(require_accuracy(law, total, "the entropy", _SLOPE_RTOL, 1.0))
-        integrand = weighted(surprise, log_density, True, "the entropy")
-        total = Integral.of(integrand, lattice_terrain(law), 1e-8, search=law.has_forward_hook, beside=1.0)
-        return float(require_accuracy(law, total, "the entropy", 1e-8, 1.0))
+        return float(require_accuracy(law, total, query.what, query.beside))
 
     def _require_resolved(self) -> None:
         """No derivative can see the mass that a jump, or a pole away from zero, packs into a few doubles."""
@@ -129,6 +136,11 @@ class Moments:
 
     def _mode(self) -> float:
         law = self.law
+        if law.has("atoms") and law.has_atoms:
+            with contextlib.suppress(NumericalError) if law.lattice else contextlib.nullcontext():
+                x, masses = law.atoms
+                if x.size:
+                    return float(x[np.argmax(masses >= masses.max() * (1 - 1e-14))])
         if law.has_density:
             poles = [cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9]
             if poles:
@@ -156,13 +168,13 @@ class Moments:
         if order == 2 and law.has("mean") and law.has("var", "std"):
             mean = self.get("mean")
             return self.get("var") + mean * mean if math.isfinite(mean) else math.inf
-        return float(expectation(law, Power(0.0, float(order)), f"moment {order}"))
+        return float(expectation(law, Query(Power(0.0, float(order)), f"moment {order}")))
 
     def expect(self, function: Callable[[Array], Any]) -> float:
         if not callable(function):
             raise ParameterError(f"expect takes a function of x, got {function!r}")
         g = signed(lambda x: call_on_array(function, "the function given to expect", x))
-        return float(expectation(self.law, g, "the expected value", search=True))
+        return float(expectation(self.law, Query(g, "the expected value", search=True)))
 
     def expected_shortfall(self, p: Array) -> Array:
         law = self.law
@@ -186,9 +198,8 @@ class Moments:
         beside = weight * max(abs(top), law.spread)
         beyond = 0.0
         if top < law.domain.high:
-            beyond = float(
-                expectation(law, Power(top, 1, start=top), "the expected shortfall", start=top, beside=beside)
-            )
+            query = Query(Power(top, 1, start=top), "the expected shortfall", marks=np.array([top]), beside=beside)
+            beyond = float(expectation(law, query))
 
         def gaps(tail: str, points: Array) -> Array:
             function = law.function(tail)
@@ -198,7 +209,7 @@ class Moments:
                 np.exp(logs) * errors / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))
             )
             require_accuracy(
-                law, Integral(1.0, 1.0, float(worst.max(initial=0.0)), 0.0), "the expected shortfall", 1e-8
+                law, Integral(1.0, 1.0, float(worst.max(initial=0.0)), 0.0, 1e-8), "the expected shortfall"
             )
             return np.exp(logs)
 

@@ -4,18 +4,17 @@ import math
 
 import numpy as np
 
-from distkit.derive.intervals import thin_probability
-from distkit.distribution.formula import Formula
+from distkit.distribution.between import between
 from distkit.distribution.hooks import call_on_array
 from distkit.distribution.law import OTHER_TAIL, Law
 from distkit.distribution.limits import Limits
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, Fill, Function, blockwise, branch, patch, spans
+from distkit.numerics.arrays import Array, Fill, Function, blockwise, patch, spans
 from distkit.numerics.doubles import EPS, TINY
 
-#: A difference of tails smaller than this share of them has lost two digits, and is integrated instead.
-_THIN = 0.02
+#: A tail that moves less than this share of itself over the spread leaves its slope under five digits.
+_VALLEY = 1e-5
 #: A log probability this close to 0 is a question about the other tail.
 _NEAR_ZERO = 1e-3
 
@@ -41,16 +40,14 @@ class Pointwise:
 
     def _function(self, name: str) -> Function:
         law = self.law
-        if name in ("pmf", "logpmf"):
-            return law.function(name.replace("pmf", "pdf")) if law.lattice else self._atoms(name)
         if name == "hazard":
             return self._hazard
         if name.startswith("ilog"):
             return self._log_quantile(law.upper if name == "ilogsf" else law.lower)
-        if name == "logpdf" and not law.has_density:
-            return self._differentiated_logpdf
-        function = law.function(name)
-        if name.endswith("pdf") or name in law.hooks:
+        function, composed = law.function(name), law.has("limits_of_parts")
+        if name == "logpdf" or (name == "logpmf" and law.lattice):
+            return self._limited_logpdf if composed or not law.has("pdf", "logpdf") else function
+        if name.endswith(("pdf", "pmf")) or (name in law.hooks and not composed):
             return function
         tail, log = name.removeprefix("log"), name.startswith("log")
         limit = self.limits(tail).log if log else self.limits(tail).plain
@@ -71,24 +68,20 @@ class Pointwise:
             return x >= domain.high
         return (x < domain.low) | ((x == domain.low) & (not domain.lattice or x == -np.inf))  # type: ignore[no-any-return]
 
-    def _atoms(self, name: str) -> Function:
-        law = self.law
-        given = next((hook for hook in (name, "pmf", "logpmf") if hook in law.hooks), None)
-        if given is None:
-            return lambda x: np.where(np.isnan(x), np.nan, 0.0 if name == "pmf" else -np.inf)
-        kind = given.replace("pmf", "pdf")
-        function = law.domain.extend(kind, Formula(kind, law.hooks[given], law.label(given), law.domain))
-        return function if given == name else lambda x: (np.exp if name == "pmf" else np.log)(function(x))
-
-    def _differentiated_logpdf(self, x: Array) -> Array:
+    def _limited_logpdf(self, x: Array) -> Array:
+        """The log of a tail's slope has no digits where the tail has none, or where it hardly moves."""
         law = self.law
         logs = law.function("logpdf")(x)
         for tail in OTHER_TAIL:
-            if not law.is_sharp(tail) and (limit := self.limits(tail).log):
-                faint = x[logs + math.log(law.spread) < math.log(1e-9)]
-                if faint.size:
-                    outside = self._is_empty(tail, faint) | (faint != np.floor(faint) if law.lattice else False)
-                    limit.require(law.function(tail)(faint - (law.lattice and tail == "sf")), exempt=outside)
+            if limit := self.limits(tail).density:
+                median = law.quartiles[1]
+                inside = (x > law.domain.low) & (x < law.domain.high) & ((x >= median) == (tail == "sf"))
+                inside &= x == np.floor(x) if law.is_atomic else True
+                if inside.any():
+                    moved = np.exp(logs[inside]) * np.maximum(np.abs(x[inside] - median), law.spread)
+                    mass = law.function(tail)(x[inside] - (law.lattice and tail == "sf"))
+                    in_valley = (moved < _VALLEY * mass) & (moved > 0) & (not law.is_atomic)
+                    limit.require(np.where(in_valley, 0.0, np.maximum(mass, moved / 1e3)), exempt=moved < 0)
         return logs
 
     def _quantile(self, side: Side) -> Fill:
@@ -121,7 +114,7 @@ class Pointwise:
             out = np.where(x < law.domain.high, 0.0, np.nan)
             return patch(out, within, lambda x: call_on_array(law.hooks["hazard"], law.label("hazard"), x), x)
         density, tail = self._call("pdf", x), self._call("sf", x)
-        if not law.is_sharp("sf") and (limit := self.limits("sf").log):
+        if limit := self.limits("sf").log:
             limit.require(tail, exempt=self._is_empty("sf", x))
         faint = (np.minimum(tail, np.where(density > 0, density, 1)) < TINY / EPS) & (x < law.domain.high)
         return patch(density / tail, faint, self._far_hazard, x)
@@ -143,22 +136,10 @@ class Pointwise:
         law = self.law
         if (low > high).any():
             raise ParameterError(f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}")
-        below = self._call("cdf", low)
-        upper = below > 0.5
-        larger = branch(upper, lambda a, _: self._call("sf", a), lambda _, b: self._call("cdf", b), low, high)
-        out = np.maximum(larger - patch(below, upper, lambda x: self._call("sf", x), high), 0.0)
-        if not law.has_density:
-            return out
-
-        def integrated(low: Array, high: Array, difference: Array, larger: Array) -> Array:
-            domain = law.domain
-            first = domain.low - law.lattice
-            value, error = thin_probability(law.density, low.clip(first, domain.high), high.clip(first, domain.high))
-            # The difference is the check: it misses no narrow peak, pole or atom.
-            return np.where((np.abs(value - difference) <= 1e-11 * larger) & (error < 1e-10), value, difference)
-
-        thin = (out < _THIN * larger) & (low < high) & np.isfinite(high - low)
-        return patch(out, thin, integrated, low, high, out, larger)
+        for tail, x in (("cdf", high), ("sf", low)):
+            if self.limits(tail).plain:
+                self._call(tail, x)
+        return between(law, low, high)
 
     def _call(self, name: str, x: Array) -> Array:
         out = np.empty_like(x)

@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from distkit.derive.inverse import monotone_rungs
@@ -61,7 +62,11 @@ class Side:
         law = self.law
         guess = self.from_hooks or self._from_integral
         if guess is None:
-            return self._by_newton
+            return (
+                Quantile(self._settled(self._by_newton.block, self.tail_name), *self.ends)
+                if self._is_mixed
+                else self._by_newton
+            )
         if not law.has_forward_hook:
             quantile = Quantile(self._checked(guess, None), *self.ends)
             monotone_rungs(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
@@ -88,6 +93,10 @@ class Side:
         return lambda p: opposite(np.minimum(1 - p, 1 - 2.0**-53))
 
     @property
+    def _is_mixed(self) -> bool:
+        return self.law.has_atoms and not self.law.lattice
+
+    @property
     def _from_integral(self) -> Function | None:
         law = self.law
         if not (law.is_integrated("cdf") and law.is_integrated("sf")):
@@ -101,9 +110,13 @@ class Side:
         return self._solved(Newton())
 
     def _solved(self, inverter: Inverter) -> Quantile:
+        curve = self.law.curve
+        # Atoms must fall exactly against one tail, so a plugged inverter is not shown the other.
+        one_tail = self._is_mixed and inverter is self.law.inverter
         if not self.upper:
-            return self._invert(inverter, self.law.curve)
-        mirrored = from_mirror(self._invert(inverter, self.law.curve.mirrored()).block)
+            return self._invert(inverter, attrs.evolve(curve, sf=None) if one_tail else curve)
+        curve = attrs.evolve(curve.mirrored(), sf=None) if one_tail else curve.mirrored()
+        mirrored = from_mirror(self._invert(inverter, curve).block)
         lower = "exact" if inverter is self.law.inverter else "_by_newton"
         near_one = self._settled(lambda q: getattr(self.other, lower).block(1 - q), "sf")
         return Quantile(lambda q: branch(q > UPPER_TAIL, near_one, mirrored, q), *self.ends)
@@ -201,10 +214,23 @@ class Side:
         return function
 
     def _settled(self, guess: Function, tail_name: str) -> Function:
-        """On a lattice, correct a guess until it is exact against the distribution's own tail."""
+        """Where atoms are involved, correct a guess until it is exact against the distribution's own tail."""
         law = self.law
-        if not law.lattice:
+        if not law.has_atoms:
             return guess
         sign = -1.0 if tail_name.endswith("sf") else 1.0
         tail, low, high = law.function(tail_name), law.domain.low, law.domain.high
-        return lambda p: settle(lambda x: sign * tail(x), sign * p, np.rint(guess(p)), low, high, lattice=True)
+
+        def settled(p: Array) -> Array:
+            x = np.rint(guess(p)) if law.lattice else guess(p)
+            exact = settle(lambda x: sign * tail(x), sign * p, x, low, high, lattice=law.lattice)
+            if law.lattice:
+                return exact
+            # Between atoms the guess is the better one, since near 1 the tail has lost digits.
+            moved = np.flatnonzero(exact != x)
+            if moved.size:
+                on_atom = np.maximum(*(law.function("logpmf")(at[moved]) for at in (x, exact))) > -np.inf
+                exact[moved] = np.where(on_atom, exact[moved], x[moved])
+            return exact
+
+        return settled

@@ -14,14 +14,20 @@ class Setup:
     def __init__(self, owner: Any, base: type) -> None:
         self._owner, self._base = owner, base
         self._fingerprint = None if state.is_frozen(type(owner)) else state.fingerprint(owner, base)
-        self.law = law = Law(owner, owner._distkit_hooks, owner._lattice)
+        self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
+        self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
+        self.law = law = Law(owner, owner._hooks_in_use(), owner._lattice)
         self.pointwise, self.moments, self.draws = Pointwise(law), Moments(law), Draws(law)
+        #: A composition's own set-up.
+        self.kept: dict[str, Any] = {}
 
     def is_current(self, owner: object) -> bool:
-        """False for a copy that took its original's set-up along, and for a mutable distribution that has changed."""
-        return owner is self._owner and (
-            self._fingerprint is None or self._fingerprint == state.fingerprint(owner, self._base)
-        )
+        """False for a copy that took its original's set-up along, and once a mutable owner or part has changed."""
+        if owner is not self._owner or not self.is_volatile:
+            return owner is self._owner
+        if self._fingerprint is not None and self._fingerprint != state.fingerprint(owner, self._base):
+            return False
+        return all(part._setup is setup for part, setup in self._volatile_parts)
 
     def fill(self, name: str) -> Fill:
         if name == "expected_shortfall":

@@ -1,10 +1,12 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
+from distkit.families.gamma import Gamma
 from distkit.numerics.arrays import Array, patch
 from distkit.numerics.doubles import TINY
 from distkit.numerics.logs import log1mexp
@@ -43,6 +45,11 @@ class Exponential(Continuous):
         draws = rng.standard_exponential(count)
         draws /= self.rate
         return draws
+
+    def _plus(self, other: Any, /) -> Gamma | None:
+        if type(other) is Exponential:
+            other = Gamma(shape=1, scale=1 / other.rate)
+        return Gamma(shape=1, scale=1 / self.rate)._plus(other)
 
     def _mean(self) -> float:
         return 1 / self.rate

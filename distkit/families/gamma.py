@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -60,6 +61,14 @@ class Gamma(Continuous):
             return rng.gamma(self.shape, self.scale, count)
         log_factor = np.log(self.scale) - rng.standard_exponential(count) / self.shape
         return rng.standard_gamma(self.shape + 1, count) * np.exp(log_factor)  # type: ignore[no-any-return]
+
+    def _plus(self, other: Any, /) -> "Gamma | None":
+        if type(other) is Gamma and other.scale == self.scale:
+            return Gamma(shape=self.shape + other.shape, scale=self.scale)
+        return None
+
+    def _affine(self, scale: float, shift: float, /) -> "Gamma | None":
+        return Gamma(shape=self.shape, scale=scale * self.scale) if scale > 0 and not shift else None
 
     def _mean(self) -> float:
         return self.shape * self.scale

@@ -61,6 +61,15 @@ class Geometric(Discrete):
         out[:] = failures if type(self.p) is float and self.p > 1e-16 else as_int64(failures)
         out += 1
 
+    def _generating_function(self, z: Any, /) -> Any:
+        """p z / (1 - q z) is a product over the binary digits of N - 1, which are independent."""
+        total, power, log_odds = z, z, math.log1p(-self.p) if self.p < 1 else -math.inf
+        while log_odds > -45:  # a digit that is set less often than 3e-20 is left out
+            total *= power.polynomial([special.expit(-log_odds), special.expit(log_odds)])
+            log_odds *= 2
+            power = power * power if log_odds > -45 else power
+        return total
+
     def _mean(self) -> float:
         return 1 / self.p
 

@@ -10,7 +10,8 @@ from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
 from distkit.normals.base import NormalGenerator
 from distkit.normals.ziggurat import Ziggurat
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics import normal
+from distkit.numerics.arrays import Array
 from distkit.numerics.logs import LOG_SQRT_2PI
 from distkit.parameters import finite, positive
 
@@ -60,8 +61,7 @@ class Normal(Continuous):
 
     def _hazard(self, x: Array, /) -> Array:
         z = self._standard(x)
-        upper = math.sqrt(2 / math.pi) / special.erfcx(z / math.sqrt(2)) / self.sigma
-        return np.where(z > -30, upper, np.exp(self._logpdf(x)))  # erfcx overflows where sf is 1
+        return np.where(z > -30, normal.hazard(z) / self.sigma, np.exp(self._logpdf(x)))
 
     def _ppf(self, p: Array, /) -> Array:
         return self.mu + self.sigma * special.ndtri(p)
@@ -70,10 +70,10 @@ class Normal(Continuous):
         return self.mu - self.sigma * special.ndtri(q)
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
-        return self.mu + self.sigma * _standard_ilogcdf(log_p)
+        return self.mu + self.sigma * normal.ilogcdf(log_p)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        return self.mu - self.sigma * _standard_ilogcdf(log_q)
+        return self.mu - self.sigma * normal.ilogcdf(log_q)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         if self.generator is not None:
@@ -93,6 +93,12 @@ class Normal(Continuous):
         else:
             out[:] = self._sample(out.size, rng)
 
+    def _plus(self, other: Any, /) -> "Normal | None":
+        return Normal(self.mu + other.mu, math.hypot(self.sigma, other.sigma)) if type(other) is Normal else None
+
+    def _affine(self, scale: float, shift: float, /) -> "Normal":
+        return Normal(scale * self.mu + shift, abs(scale) * self.sigma)
+
     def _mean(self) -> float:
         return self.mu
 
@@ -110,9 +116,3 @@ class Normal(Continuous):
 
     def _entropy(self) -> float:
         return 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
-
-
-def _standard_ilogcdf(log_p: Array) -> Array:
-    """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, mends that."""
-    z = special.ndtri_exp(log_p)
-    return patch(z, (z < -30) & (z > -1e100), lambda z, log_p: z + (special.log_ndtr(z) - log_p) / z, z, log_p)

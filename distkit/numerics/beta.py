@@ -22,7 +22,7 @@ def log_density(x: Array, a: Values, b: Values) -> Array:
     def saddle_point(x: Array, a: Values, b: Values) -> Array:
         return _saddle_point_kernel(x, a, b) - np.log(x) - np.log1p(-x)
 
-    return branch(_is_large(a, b) and _is_large(a, b) & (x > TINY) & (x < 1), saddle_point, plain, x, a, b)
+    return branch(_is_large(a, b) & (x > TINY) & (x < 1), saddle_point, plain, x, a, b)
 
 
 def log_beta(a: Values, b: Values) -> Array:
@@ -35,7 +35,7 @@ def log_beta(a: Values, b: Values) -> Array:
 
 
 def _is_large(a: Values, b: Values) -> Any:
-    return np.any(np.minimum(a, b) >= STIRLING_FROM) and np.minimum(a, b) >= STIRLING_FROM
+    return (a >= STIRLING_FROM) & (b >= STIRLING_FROM)
 
 
 def log_kernel_at_mean(a: Values, b: Values) -> Array:

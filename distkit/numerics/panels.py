@@ -194,7 +194,7 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     if integrand.lattice:
         coefficients = _spread_over_cells(coefficients, width)
     magnitudes = np.abs(values)
-    size = polynomials.transform(_node_weights(), magnitudes[:nodes])[0]
+    size = polynomials.transform(node_weights(), magnitudes[:nodes])[0]
     mean = polynomials.transform(_term_means(), coefficients)[0]
     stubborn = np.zeros(low.size, np.bool_)
     return Panels(low, high, owner, shift, mean, size, magnitudes.min(axis=0), error, rounding, stubborn, coefficients)
@@ -226,5 +226,5 @@ def _term_means() -> Array:
 
 
 @cache
-def _node_weights() -> Array:
+def node_weights() -> Array:
     return polynomials.transform(_term_means(), polynomials.fit(np.eye(polynomials.DEGREE + 1)))

@@ -1,0 +1,1 @@
+"""Distributions built from others, an operation to a file."""

@@ -1,0 +1,254 @@
+"""Laws as things to multiply: the product of two is the law of the sum of their draws.
+
+A count's generating function, evaluated in this algebra, is a compound distribution.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.compose.atom_sums import Atoms, add_atoms
+from distkit.compose.atomic import merged
+from distkit.compose.convolution import convolved_tail
+from distkit.compose.part import Part
+from distkit.compose.tail_table import Request, TailTable
+from distkit.numerics.arrays import LONG_BLOCK, Array, spans
+from distkit.numerics.doubles import EPS, ulp
+
+#: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
+_LADDER = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
+_MAX_RUNGS, _MAX_KINKS = 100, 48
+_NONE: Atoms = (np.empty(0), np.empty(0))
+
+
+@attrs.frozen
+class Precision:
+    rtol: float
+    #: Mass below this may be misplaced.
+    cut: float
+    #: Whether atoms may go through an FFT, and merge with those that differ by rounding.
+    rough: bool = False
+
+
+@attrs.frozen(eq=False)
+class Measure:
+    """Atoms, plus `weight` times a continuous law. `kinks` are where that may not be smooth, by importance."""
+
+    precision: Precision
+    atoms: Atoms = _NONE
+    weight: float = 0.0
+    table: TailTable | None = None
+    kinks: Atoms = _NONE
+    ends: tuple[float, float] = (math.inf, -math.inf)
+    #: The absolute error of each tail of the table, from a user's hook that is one minus the other.
+    noise: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def of(cls, part: Part, precision: Precision) -> "Measure":
+        x, masses = part.law.atoms
+        if part.law.is_atomic:
+            return cls(precision, _trimmed((x, masses), precision))
+        beyond = np.append(0.0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0.0)
+        weight = 1 - math.fsum(masses)
+        if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
+            inner = np.append(part.low, x), np.append(x, part.high)
+            below = part.tail(inner[0], False) < 0.5
+            rises = part.tail_before(inner[1], False) - part.tail(inner[0], False)
+            weight = float(
+                np.where(below, rises, part.tail(inner[0], True) - part.tail_before(inner[1], True)).clip(0).sum()
+            )
+        if weight <= precision.cut:
+            return cls(precision, _trimmed((x, masses), precision))
+        noise = part.limits(False).noise / weight, part.limits(True).noise / weight
+
+        def tails(at: Array, upper: bool) -> tuple[Array, Array]:
+            on_atoms = beyond[upper][x.searchsorted(at, side="right")]
+            return (part.tail(at, upper) - on_atoms) / weight, 4 * EPS * on_atoms / weight + noise[upper]
+
+        rungs = [part.quantile(np.append(_LADDER, [*(_LADDER * weight), 1e-300]), upper) for upper in (False, True)]
+        # An end that was not declared shows as a quantile that has stopped moving.
+        ends = (
+            part.low if math.isfinite(part.low) else rungs[0][-1],
+            part.high if math.isfinite(part.high) else rungs[1][-1],
+        )
+        marks = np.concatenate([part.law.points, [part.low, part.high], x[np.argsort(-masses)[:_MAX_KINKS]]])
+        marks = np.unique(marks[np.isfinite(marks)])
+        ladder = np.concatenate([*rungs, marks])
+        cut = precision.cut / weight
+        table = TailTable.fit(Request(tails, ladder, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
+        return cls(
+            precision,
+            _trimmed((x, masses), precision),
+            weight,
+            table,
+            (marks, np.full(marks.size, weight)),
+            ends,
+            noise,
+        )
+
+    def __mul__(self, other: "Measure") -> "Measure":
+        return _combine([(1.0, self, other)], self.precision).normalised()
+
+    def __pow__(self, exponent: int) -> "Measure":
+        if exponent < 2:
+            return self if exponent else self._one
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def polynomial(self, coefficients: ArrayLike) -> "Measure":
+        """The mixture of this measure's powers, in about 2√n products for degree n.
+
+        Paterson and Stockmeyer 1973, "On the number of nonscalar multiplications necessary to evaluate polynomials".
+        """
+        shares = np.trim_zeros(np.asarray(coefficients, dtype=np.float64), "b")
+        stride = max(math.isqrt(shares.size), 1) if shares.size > 2 else 2
+        later = np.cumsum(shares[::-1])[::-1]
+        powers = [self._one, self]
+        for k in range(2, min(stride, shares.size - 1) + 1):
+            # A rare power may misplace more of itself.
+            precision = attrs.evolve(self.precision, cut=self.precision.cut / later[k])
+            powers.append(_combine([(1.0, powers[k // 2], powers[k - k // 2])], precision))
+        total = None
+        for start in reversed(range(0, shares.size, stride)):
+            terms = [
+                (share, power, self._one) for share, power in zip(shares[start : start + stride], powers, strict=False)
+            ]
+            total = _combine(terms if total is None else [*terms, (1.0, total, powers[stride])], self.precision)
+        assert total is not None
+        return total.normalised()
+
+    def normalised(self) -> "Measure":
+        total = self.weight + self.atoms[1].sum()
+        return attrs.evolve(self, atoms=(self.atoms[0], self.atoms[1] / total), weight=self.weight / total)
+
+    @property
+    def _one(self) -> "Measure":
+        return Measure(self.precision, (np.zeros(1), np.ones(1)))
+
+    def _end(self, upper: bool) -> tuple[float, float]:
+        """Where the table ends, and the ulp there; for an end far out of sight, the ulp of its middle."""
+        assert self.table is not None
+        last, middle = self.table.edges[-2 if upper else 1], self.table.edges[int(self.table.upper.argmax())]
+        end = self.ends[upper]
+        return end, float(ulp(end if abs(end - last) <= abs(last - middle) else middle))
+
+
+#: A factor, times the product of two measures.
+_Term: TypeAlias = tuple[float, Measure, Measure]
+
+
+@attrs.frozen
+class _Piece:
+    """A continuous part of a product: `left`'s table shifted by `right`'s atoms, or convolved with its table."""
+
+    weight: float
+    left: Measure
+    right: Measure
+    convolved: bool
+
+    def tail(self, s: Array, upper: bool, rtol: float, atol: float) -> Array:
+        inner, outer = self.left.table, self.right.table
+        assert inner is not None
+        if self.convolved:
+            assert outer is not None
+            if outer.edges.size > inner.edges.size:
+                inner, outer = outer, inner
+            return convolved_tail(inner, outer, s, upper, rtol, atol)
+        x, masses = self.right.atoms
+        total = np.zeros_like(s)
+        for span in spans(x.size, max(LONG_BLOCK // s.size, 1)):
+            tails = inner.tail((s - x[span, None]).reshape(-1), upper).reshape(-1, s.size)
+            total += (masses[span, None] * tails).sum(axis=0)
+        return total / masses.sum()  # type: ignore[no-any-return]
+
+    def rungs(self, upper: bool) -> Array:
+        assert self.left.table is not None
+        if self.convolved:
+            assert self.right.table is not None
+            offsets = self.right.table.quantile(_LADDER, upper)
+        else:
+            x, masses = (column[:: -1 if upper else 1] for column in self.right.atoms)
+            offsets = x.take((np.cumsum(masses) / masses.sum()).searchsorted(_LADDER), mode="clip")
+        return self.left.table.quantile(_LADDER, upper) + offsets
+
+    def end(self, upper: bool) -> tuple[float, float]:
+        end, blur = self.left._end(upper)
+        other = self.right._end(upper) if self.convolved else (self.right.atoms[0][-1 if upper else 0], 0.0)
+        return end + other[0], 2 * (blur + other[1])
+
+    def kinks(self) -> Atoms:
+        x, importance = self.left.kinks
+        y, shares = self.right.kinks if self.convolved else _heaviest(self.right.atoms)
+        # Convolving smooths a kink, so it matters less each time.
+        weights = np.outer(importance, shares) * (0.03 if self.convolved else 1)
+        return np.add.outer(x, y).reshape(-1), weights.reshape(-1)
+
+
+def _combine(terms: Sequence[_Term], precision: Precision) -> Measure:
+    """The sum of the terms, tabulated once, so that the next product costs no more than this one."""
+    atoms, pieces, kinks = [_NONE], [], [_NONE]
+    for factor, left, right in terms:
+        x, masses = add_atoms(left.atoms, right.atoms, rough=precision.rough)
+        atoms.append((x, factor * masses))
+        for piece in (
+            _Piece(factor * left.weight * right.weight, left, right, True),
+            _Piece(factor * left.weight * right.atoms[1].sum(), left, right, False),
+            _Piece(factor * right.weight * left.atoms[1].sum(), right, left, False),
+        ):
+            if piece.weight > precision.cut / 100:
+                pieces.append(piece)
+                at, importance = piece.kinks()
+                kinks.append((at, factor * importance))
+    kept = _trimmed(merged(*map(np.concatenate, zip(*atoms, strict=True))), precision)
+    if not pieces:
+        return Measure(precision, kept)
+
+    weight = sum(piece.weight for piece in pieces)
+    cut = min(precision.cut / weight, 1e-4)
+    noise = [max(max(piece.left.noise[side], piece.right.noise[side]) for piece in pieces) for side in (0, 1)]
+
+    def tails(s: Array, upper: bool) -> tuple[Array, Array]:
+        atol = cut / 1e4 + noise[upper] / 100
+        total = sum(p.weight * p.tail(s, upper, precision.rtol / 10, atol * weight / p.weight) for p in pieces)
+        return total / weight, np.full_like(s, noise[upper])
+
+    rungs = np.unique([piece.rungs(upper) for piece in pieces for upper in (False, True)])
+    rungs = np.append(rungs[:: rungs.size // _MAX_RUNGS + 1], rungs[-1])
+    (low, low_blur), (high, high_blur) = min(p.end(False) for p in pieces), max(p.end(True) for p in pieces)
+    marks, importance = _heaviest(_without_twins(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
+    matters = importance > precision.cut
+    reach = rungs[-1] - rungs[0]
+    ladder = np.append(rungs, [max(low, rungs[0] - reach), min(high, rungs[-1] + reach)])
+    table = TailTable.fit(
+        Request(tails, ladder, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut)
+    )
+    return Measure(
+        precision, kept, weight, table, (marks[matters], importance[matters]), (low, high), (noise[0], noise[1])
+    )
+
+
+def _heaviest(atoms: Atoms) -> Atoms:
+    chosen = np.sort(np.argsort(-atoms[1], kind="stable")[:_MAX_KINKS])
+    return atoms[0][chosen], atoms[1][chosen]
+
+
+def _without_twins(atoms: Atoms) -> Atoms:
+    """Merge positions that differ only by the order in which they were added up, onto the heaviest."""
+    x, masses = atoms
+    group = np.cumsum(np.diff(x, prepend=-np.inf) > 1e-13 * np.abs(x)) - 1
+    order = np.lexsort((masses, group))
+    return x[order[np.flatnonzero(np.diff(group, append=group[-1:] + 1))]], np.bincount(group, masses).astype(
+        np.float64
+    )
+
+
+def _trimmed(atoms: Atoms, precision: Precision) -> Atoms:
+    """Without the atoms at either end that hold too little to matter."""
+    x, masses = _without_twins(atoms) if precision.rough and (atoms[0] % 1).any() else atoms
+    least = precision.cut / 100
+    kept = (np.cumsum(masses) > least) & (np.cumsum(masses[::-1])[::-1] > least) & (masses > 0)
+    return x[kept], masses[kept]

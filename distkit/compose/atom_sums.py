@@ -1,0 +1,51 @@
+"""The atoms of a sum, from the atoms of its terms."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from distkit.compose.atomic import merged
+from distkit.distribution.atoms import MAX_ATOMS
+from distkit.errors import NumericalError
+from distkit.numerics.arrays import Array
+
+#: Increasing positions, and their masses.
+Atoms: TypeAlias = tuple[Array, Array]
+
+#: About a second's worth: products on a common grid, and pairs that must be sorted.
+_MAX_PRODUCTS, _MAX_PAIRS = 5e9, 2**23
+#: An FFT's rounding, as a share of the largest mass.
+_FFT_NOISE = 1e-15
+
+
+def add_atoms(first: Atoms, second: Atoms, *, rough: bool) -> Atoms:
+    """Every mass keeps its relative accuracy, unless `rough` allows an FFT for lists too long for that."""
+    (x, p), (y, q) = first, second
+    if x.size * y.size > 1024 and (step := _common_step(x, y)):
+        lengths = [(ends[-1] - ends[0]) / step + 1 for ends in (x, y)]
+        products = lengths[0] * lengths[1]
+        worth_it = products < 200 * x.size * y.size or x.size * y.size > _MAX_PAIRS
+        if worth_it and sum(lengths) <= 2 * MAX_ATOMS and (products <= _MAX_PRODUCTS or rough):
+            a, b = (np.bincount(((at - at[0]) / step).astype(np.intp), masses) for at, masses in (first, second))
+            masses = np.convolve(a, b) if products <= _MAX_PRODUCTS / (25 if rough else 1) else _by_fft(a, b)
+            held = np.flatnonzero(masses)
+            return x[0] + y[0] + step * held, masses[held]
+    if x.size * y.size > _MAX_PAIRS:
+        raise NumericalError(f"a sum of {x.size} and {y.size} atoms is too large to list; draw from it instead")
+    return merged(np.add.outer(x, y).reshape(-1), np.outer(p, q).reshape(-1))
+
+
+def _common_step(x: Array, y: Array) -> float:
+    """The largest step of which all gaps are exact multiples, with every sum exact too. Or 0."""
+    unit = math.ulp(2 * max(np.abs(x).max(), np.abs(y).max()))
+    if (np.append(x, y) % unit).any():
+        return 0.0
+    return unit * float(np.gcd.reduce((np.append(np.diff(x), np.diff(y)) / unit).astype(np.int64)))
+
+
+def _by_fft(a: Array, b: Array) -> Array:
+    size = a.size + b.size - 1
+    padded = 1 << (size - 1).bit_length()
+    masses = np.fft.irfft(np.fft.rfft(a, padded) * np.fft.rfft(b, padded), padded)[:size]
+    return np.where(masses > _FFT_NOISE * masses.max(), masses, 0.0)

@@ -1,0 +1,120 @@
+"""Laws that are a finite list of atoms."""
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from distkit.compose.base import Composite, kept
+from distkit.compose.part import as_number
+from distkit.distribution.base import Distribution
+from distkit.numerics.arrays import Array
+
+
+def look_up(positions: Array, masses: Array, x: Array) -> Array:
+    """The mass at each x, given increasing positions."""
+    if not positions.size:
+        return np.zeros_like(x)
+    index = positions.searchsorted(x).clip(0, positions.size - 1)
+    return np.where(positions[index] == x, masses[index], 0.0)
+
+
+def merged(positions: Array, masses: Array) -> tuple[Array, Array]:
+    """Atoms in order, with the masses at one position added up."""
+    unique, index = np.unique(positions, return_inverse=True)
+    return unique, np.bincount(index, masses, unique.size).astype(np.float64)
+
+
+@attrs.frozen(slots=False, repr=False, eq=False)
+class Atomic(Composite):
+    """Masses, which are normalised, at increasing positions."""
+
+    positions: Array
+    masses: Array
+    on_lattice: bool
+
+    _has_atoms = _is_atomic = _has_density = True
+    points = ()
+
+    @property
+    def _lattice(self) -> bool:
+        return self.on_lattice
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self.positions[0]), float(self.positions[-1])
+
+    @kept
+    def _tails(self) -> tuple[Array, Array]:
+        """The mass below and above each gap between atoms."""
+        below = np.cumsum(np.append(0.0, self.masses), dtype=np.longdouble)
+        above = np.cumsum(np.append(0.0, self.masses[::-1]), dtype=np.longdouble)
+        return (below / below[-1]).astype(np.float64), (above / above[-1]).astype(np.float64)[::-1]
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        tail = self._tails[upper][self.positions.searchsorted(x, side="right")]
+        return np.log(tail) if log else tail
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        mass = look_up(self.positions, self.masses, x) / self._total
+        return np.log(mass) if log else mass
+
+    @kept
+    def _total(self) -> float:
+        return float(self.masses.sum())
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        sign = -1 if upper else 1
+        return self.positions[(sign * self._tails[upper][1:]).searchsorted(sign * p)]
+
+    def _atoms(self) -> ArrayLike:
+        return self.positions
+
+    def _describe(self) -> str:
+        return f"a law of {self.positions.size} atoms"
+
+
+def _as_value(value: float) -> float:
+    return as_number(value, "value")
+
+
+@attrs.frozen(slots=False, repr=False)
+class Constant(Composite):
+    """All mass on one value. An int gives int64 draws, and keeps a composition of lattices on the lattice."""
+
+    value: float = attrs.field(converter=_as_value, eq=repr)
+
+    _has_atoms = _is_atomic = _has_density = True
+    _table_quantiles = np.inf
+    points = ()
+
+    @property
+    def _lattice(self) -> bool:
+        return isinstance(self.value, int)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self.value), float(self.value)
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        return self._mass(x, log) if not upper else np.full_like(x, -np.inf if log else 0.0)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        return np.full_like(x, 0.0 if log else 1.0)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        return np.full_like(p, self.value)
+
+    def _atoms(self) -> ArrayLike:
+        return [self.value]
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return np.full(count, self.value)
+
+    def _describe(self) -> str:
+        return f"Constant({self.value!r})"
+
+
+def as_distribution(value: object, name: str) -> Distribution:
+    """A number stands for a constant."""
+    return value if isinstance(value, Distribution) else Constant(as_number(value, f"{name}, unless a Distribution,"))

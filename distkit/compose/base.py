@@ -1,0 +1,209 @@
+"""What every composition shares."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from distkit.compose.part import Part
+from distkit.derive.integral import Integral
+from distkit.distribution.base import Distribution
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.limits import Limits
+from distkit.numerics.arrays import Array, patch
+
+T = TypeVar("T")
+
+
+def kept(compute: Callable[[Any], T]) -> T:
+    """A property that is computed once, and again if a mutable part changes."""
+
+    def get(self: Distribution) -> Any:
+        store = self._setup.kept
+        if compute.__name__ not in store:
+            with np.errstate(all="ignore"):
+                store[compute.__name__] = compute(self)
+        return store[compute.__name__]
+
+    return property(functools.wraps(compute)(get))  # type: ignore[return-value]
+
+
+@attrs.frozen(slots=False, repr=False)
+class Composite(Distribution):
+    """An operation gives `_tail`, `_density`, `_mass`, `_quantile` and what else it knows exactly.
+
+    The base derives the rest. By default the result is of the kind that its operands are.
+    """
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        raise NotImplementedError
+
+    def _density(self, x: Array, log: bool) -> Array:
+        raise NotImplementedError
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        raise NotImplementedError
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        """NaN leaves a value to be solved; at atoms it need only be close."""
+        return np.full_like(p, np.nan)
+
+    def _describe(self) -> str:
+        raise NotImplementedError
+
+    def _pdf(self, x: Array, /) -> Array:
+        return self._density(x, False)
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return self._density(x, True)
+
+    def _pmf(self, x: Array, /) -> Array:
+        return self._mass(x, False)
+
+    def _logpmf(self, x: Array, /) -> Array:
+        return self._mass(x, True)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return self._tail(x, False, False)
+
+    def _sf(self, x: Array, /) -> Array:
+        return self._tail(x, True, False)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return self._log_tail(x, False)
+
+    def _logsf(self, x: Array, /) -> Array:
+        return self._log_tail(x, True)
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._quantile(p, False)
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._quantile(q, True)
+
+    def _log_tail(self, x: Array, upper: bool) -> Array:
+        """So `_tail` need give a log only where the plain value underflows."""
+        plain = self._tail(x, upper, False)
+        logs = patch(np.log(plain), plain > 0.9, lambda x: np.log1p(-self._tail(x, not upper, False)), x)
+        return patch(logs, logs < LOG_FAR_TAIL, lambda x: self._tail(x, upper, True), x)
+
+    def _atoms(self) -> ArrayLike:
+        return np.concatenate([part.law.atoms[0] for part in self._parts])
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        return Limits.combine((1.0, part.limits(upper)) for part in self._parts)
+
+    @property
+    def _parts(self) -> list[Part]:
+        return [Part(operand) for operand in self._operands]
+
+    @property
+    def _lattice(self) -> bool:
+        return all(operand._lattice for operand in self._operands)
+
+    @property
+    def _has_atoms(self) -> bool:
+        return any(part.law.has_atoms for part in self._parts)
+
+    @property
+    def _is_atomic(self) -> bool:
+        return all(part.law.is_atomic for part in self._parts)
+
+    @property
+    def _has_density(self) -> bool:
+        """If a part's density is only a derivative, it is as well to differentiate the whole."""
+        return all(p.law.has("pdf", "logpdf") or (p.law.is_atomic and not self._lattice) for p in self._parts)
+
+    @property
+    def _is_plugged(self) -> bool:
+        return any(map(is_plugged, self._operands))
+
+    @property
+    def points(self) -> ArrayLike:
+        return np.unique(np.concatenate([np.empty(0), *(landmarks(part) for part in self._parts)]))
+
+    @property
+    def _table_draws(self) -> float | None:
+        """A table is the fastest for a smooth law. Drawing from the parts honours what is plugged into them."""
+        return math.inf if "sample" in self._distkit_hooks and (self._has_atoms or self._is_plugged) else 2**18
+
+    @property
+    def _table_quantiles(self) -> float | None:
+        return math.inf if self._is_atomic and not self._lattice else 2**13
+
+    def _hooks_in_use(self) -> dict[str, str]:
+        unused = set()
+        if not self._has_atoms or (self._lattice and not self._has_density):
+            unused |= {"pmf", "logpmf"}
+        if self._is_atomic or not self._has_density:
+            unused |= {"pdf", "logpdf"}
+        return {name: attribute for name, attribute in self._distkit_hooks.items() if name not in unused}
+
+    def _label(self, attribute: str = "") -> str:
+        text = self._describe()
+        return text if len(text) <= 200 else text[:197] + "..."
+
+    def __repr__(self) -> str:
+        return self._describe() + ("" if self.inverter is None else f".with_inverter({self.inverter!r})")
+
+
+def is_plugged(dist: Distribution) -> bool:
+    """Whether a strategy is plugged into a distribution or its parts, which a shortcut would ignore."""
+    return (
+        dist.inverter is not None
+        or getattr(dist, "generator", None) is not None
+        or any(map(is_plugged, dist._operands))
+    )
+
+
+def landmarks(part: Part) -> Array:
+    """Where a part's density may be singular or hard to find: its ends, its hints, and its middle if it is narrow."""
+    law = part.law
+    marks = np.append(law.points, [part.low, part.high])
+    if abs(law.quartiles[1]) > 100 * law.spread:
+        marks = np.append(marks, law.quartiles[1])
+    return marks[np.isfinite(marks)]  # type: ignore[no-any-return]
+
+
+def draws_of(dist: Distribution, count: int, rng: Generator) -> Array:
+    return np.asarray(Distribution.sample(dist, count, rng=rng), dtype=np.float64)
+
+
+@attrs.frozen(slots=False, repr=False)
+class Rewritten(Composite):
+    """An operation whose functions are those of an `_equivalent` distribution, built when first needed."""
+
+    def _build(self) -> Distribution:
+        raise NotImplementedError
+
+    @kept
+    def _equivalent(self) -> Part:
+        return Part(self._build())
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        return self._equivalent.tail(x, upper, log)
+
+    def _density(self, x: Array, log: bool) -> Array:
+        return self._equivalent.density(x, log)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        return self._equivalent.mass(x, log)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        return self._equivalent.quantile(p, upper)
+
+    def _atoms(self) -> ArrayLike:
+        return self._equivalent.law.atoms[0]
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        return attempt(self._equivalent.law, query)
+
+    @property
+    def points(self) -> ArrayLike:
+        return self._equivalent.law.points

@@ -1,0 +1,90 @@
+"""Moving the mass beyond two bounds onto them."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from distkit.compose.base import Composite, draws_of
+from distkit.compose.part import Part, at, require_distribution
+from distkit.compose.truncation import Truncated, as_bounds, describe_bounds
+from distkit.derive.integral import Integral
+from distkit.distribution.base import Distribution
+from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.limits import Limits
+from distkit.numerics.arrays import Array, patch
+
+
+def clip(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
+    """The law of min(max(X, low), high), which has an atom on each bound that cuts."""
+    return Clipped(require_distribution(dist, "dist"), *as_bounds(low, high))
+
+
+@attrs.frozen(slots=False, repr=False)
+class Clipped(Composite):
+    base: Distribution
+    low: float = attrs.field(eq=repr)
+    high: float = attrs.field(eq=repr)
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return (self.base,)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        base = Part(self.base)
+        return float(min(max(base.low, self.low), self.high)), float(max(min(base.high, self.high), self.low))
+
+    @property
+    def _lattice(self) -> bool:
+        return self.base._lattice and all(isinstance(b, int) or math.isinf(b) for b in (self.low, self.high))
+
+    @property
+    def _has_atoms(self) -> bool:
+        base = Part(self.base)
+        return base.law.has_atoms or self.low > base.low or self.high < base.high
+
+    @property
+    def _is_atomic(self) -> bool:
+        return Part(self.base).law.is_atomic or self.support[0] == self.support[1]
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        at_top = (-np.inf if upper else 0.0) if log else float(not upper)
+        return np.where(x >= self.high, at_top, Part(self.base).tail(x, upper, log))
+
+    def _density(self, x: Array, log: bool) -> Array:
+        return Part(self.base).density(x, log)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        base = Part(self.base)
+        if self.low == self.high:
+            return np.full_like(x, float(not log))
+        mass = patch(base.mass(x, log), x == self.low, base.tail, x, False, log)
+        return patch(mass, x == self.high, base.tail_before, x, True, log)
+
+    def _atoms(self) -> ArrayLike:
+        inner = Truncated(self.base, self.low, self.high)
+        has_inner = Part(self.base).law.has_atoms and inner.log_total() > -math.inf
+        return np.append(Part(inner).law.atoms[0] if has_inner else [], [self.low, self.high])
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        return Part(self.base).quantile(p, upper).clip(self.low, self.high)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return draws_of(self.base, count, rng).clip(self.low, self.high)
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        marks = np.append(query.marks, [self.low, self.high])
+        inner = attrs.evolve(query, g=lambda x: query.g(x.clip(self.low, self.high)), marks=marks[np.isfinite(marks)])
+        return attempt(Part(self.base).law, inner)
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        limits, bound = Part(self.base).limits(upper), at(self.high if upper else self.low)
+        if np.isfinite(bound[0]) and self._mass(bound, False)[0] > (limits.log.least if limits.log else 0):
+            return Limits(noise=limits.noise)
+        return limits
+
+    def _describe(self) -> str:
+        return f"clip({self.base!r}{describe_bounds(self.low, self.high)})"

@@ -1,0 +1,142 @@
+"""The total of a random number of independent draws."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.compose.algebra import Measure, Precision
+from distkit.compose.base import draws_of, kept
+from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.generating import generating_function
+from distkit.compose.part import Part, at, require_distribution
+from distkit.compose.tabulated import as_law, numeric_limits
+from distkit.distribution.base import Distribution
+from distkit.distribution.expectation import Query, expectation
+from distkit.distribution.limits import Limits
+from distkit.errors import NumericalError, ParameterError
+from distkit.numerics.arrays import LONG_BLOCK, Array, branch, spans
+
+#: A compound promises 1e-6 down to this tail.
+_LEAST_TAIL = 1e-9
+#: The tables cost about as much as this many draws of the severity.
+_CLAIMS_PER_TABLE = 1e8
+#: One call of `_sample` adds up at most this many, a minute's worth.
+_MAX_CLAIMS = 4e9
+
+
+@attrs.frozen(slots=False, repr=False)
+class Compound(WithCumulants):
+    """X1 + ... + XN, with N from `count`, a distribution on 0, 1, ..., and each X from `severity`."""
+
+    count: Distribution
+    severity: Distribution
+
+    _has_density = True
+
+    def __attrs_post_init__(self) -> None:
+        require_distribution(self.severity, "severity")
+        count = Part(require_distribution(self.count, "count"))
+        with np.errstate(all="ignore"):
+            if not count.law.lattice or (count.low < 0 and count.tail(at(-1), False, True)[0] > -math.inf):
+                raise ParameterError(f"count must be a distribution on the integers 0, 1, ..., got {self.count!r}")
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return self.count, self.severity
+
+    @property
+    def _has_atoms(self) -> bool:
+        count, severity = self._parts
+        return severity.law.has_atoms or count.low <= 0
+
+    @property
+    def _is_atomic(self) -> bool:
+        return Part(self.severity).law.is_atomic or Part(self.count).high == 0
+
+    @property
+    def support(self) -> tuple[float, float]:
+        count, severity = self._parts
+        corners = [
+            n * x if n and x else 0.0 for n in (max(count.low, 0), count.high) for x in (severity.low, severity.high)
+        ]
+        return min(corners), max(corners)
+
+    @kept
+    def _usual_count(self) -> float:
+        return max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
+
+    def _build(self) -> Distribution:
+        # Each claim's error counts once for every claim: misplaced mass in full, and relative errors as a random walk.
+        precision = Precision(rtol=2e-8 / math.sqrt(self._usual_count + 10), cut=1e-17 / self._usual_count, rough=True)
+        return as_law(generating_function(self.count, Measure.of(Part(self.severity), precision)), self._lattice)
+
+    @kept
+    def _log_mass_at_zero(self) -> float:
+        """With no negative claims, the total is 0 only if every claim is."""
+        count, severity = self._parts
+        log_zero = float(severity.mass(at(0), True)[0])
+        if log_zero == -math.inf:
+            return float(count.mass(at(0), True)[0])
+        query = Query(lambda n: (np.where(n > 0, n * log_zero, 0.0), np.ones_like(n)), "the mass at zero")
+        total = expectation(count.law, query)
+        return min(float(np.log(total.value)) + total.log_unit, 0.0)
+
+    def _is_zero(self, x: Array) -> "np.typing.NDArray[np.bool_]":
+        return (x == 0) & (Part(self.severity).low >= 0)  # type: ignore[no-any-return]
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        def at_zero(x: Array) -> Array:
+            logs = np.full_like(x, self._log_mass_at_zero)
+            return (np.log(-np.expm1(logs)) if log else -np.expm1(logs)) if upper else logs if log else np.exp(logs)
+
+        def elsewhere(x: Array) -> Array:
+            tail = self._equivalent.tail(x, upper, log)
+            # The table's own mass at zero differs by its error, which must not make the tail turn back.
+            return (np.minimum if upper else np.maximum)(tail, at_zero(x)) if Part(self.severity).low >= 0 else tail
+
+        return branch(self._is_zero(x), at_zero, elsewhere, x)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        return branch(self._is_zero(x), lambda x: self._tail(x, False, log), lambda x: self._equivalent.mass(x, log), x)
+
+    @property
+    def _table_draws(self) -> float:
+        if self._is_plugged:
+            return math.inf
+        with np.errstate(all="ignore"):
+            return _CLAIMS_PER_TABLE / max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
+
+    def _sample(self, size: int, rng: Generator, /) -> Array:
+        ends = np.cumsum(draws_of(self.count, size, rng))
+        if ends[-1] > _MAX_CLAIMS:
+            raise NumericalError(f"{size} draws of {self._label()} need {ends[-1]:.1g} claims, too many to add up")
+        totals = np.zeros(size)
+        for span in spans(int(ends[-1]), 4 * LONG_BLOCK):
+            first, last = ends.searchsorted([span.start, span.stop - 1], side="right")
+            counts = np.diff(ends[first : last + 1].clip(span.start, span.stop), prepend=span.start).astype(np.intp)
+            claims = draws_of(self.severity, span.stop - span.start, rng)
+            totals[first : last + 1] += np.bincount(np.repeat(np.arange(counts.size), counts), claims, counts.size)
+        return totals
+
+    def _cumulant(self, order: int, unit: float) -> float:
+        """The count's cumulant generating function, of the severity's (Faà di Bruno's formula)."""
+        n = [cumulant(self.count, k) for k in range(1, order + 1)]
+        if not n[0]:
+            return 0.0
+        a, b, c, d = (cumulant(self.severity, k, unit) if k <= order else 0.0 for k in (1, 2, 3, 4))
+        factors = [[a], [b, a * a], [c, 3 * a * b, a * a * a], [d, 4 * a * c + 3 * b * b, 6 * a * a * b, a * a * a * a]]
+        return sum(
+            of_count * factor for of_count, factor in zip(n, factors[order - 1], strict=True) if of_count and factor
+        )
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        count, severity = self._parts
+        own = numeric_limits(self._label(), _LEAST_TAIL)
+        if not upper and severity.low >= 0 and self._log_mass_at_zero >= math.log(_LEAST_TAIL):
+            return Limits()
+        return Limits.combine([(1.0, own), (self._usual_count, severity.limits(upper)), (1.0, count.limits(upper))])
+
+    def _describe(self) -> str:
+        return f"Compound({self.count!r}, {self.severity!r})"

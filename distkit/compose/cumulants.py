@@ -1,0 +1,42 @@
+"""The summaries of a distribution that knows its cumulants."""
+
+import math
+
+import attrs
+
+from distkit.compose.base import Rewritten
+from distkit.distribution.base import Distribution
+
+
+def cumulant(dist: Distribution, order: int, unit: float = 1.0) -> float:
+    """The cumulant of X / unit, of order 1 to 4."""
+    get = dist._setup.moments.get
+    if order == 1:
+        return get("mean") / unit
+    std = get("std") / unit
+    shape = 1.0 if order == 2 else get("skewness" if order == 3 else "kurtosis") if std else 0.0
+    return shape * math.prod([std] * order)
+
+
+@attrs.frozen(slots=False, repr=False)
+class WithCumulants(Rewritten):
+    def _cumulant(self, order: int, unit: float) -> float:
+        raise NotImplementedError
+
+    def _mean(self) -> float:
+        return self._cumulant(1, 1.0)
+
+    def _std(self) -> float:
+        # In units of a part's own spread, the variance neither overflows nor underflows.
+        unit = max(part.law.spread for part in self._parts)
+        return unit * math.sqrt(self._cumulant(2, unit))
+
+    def _skewness(self) -> float:
+        return self._standardised(3)
+
+    def _kurtosis(self) -> float:
+        return self._standardised(4)
+
+    def _standardised(self, order: int) -> float:
+        std = self._setup.moments.get("std")
+        return self._cumulant(order, std) if 0 < std < math.inf else math.nan

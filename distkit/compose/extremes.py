@@ -1,0 +1,99 @@
+"""The least and the greatest of independent draws."""
+
+import functools
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.compose.atomic import as_distribution
+from distkit.compose.base import Composite, draws_of
+from distkit.compose.part import Part
+from distkit.distribution.base import Distribution
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.limits import Limits
+from distkit.numerics.arrays import Array, patch
+
+
+def minimum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
+    """The law of the least of independent draws, one from each."""
+    return Extreme(tuple(as_distribution(dist, "each argument") for dist in (first, *others)), is_least=True)
+
+
+def maximum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
+    """The law of the greatest of independent draws, one from each."""
+    return Extreme(tuple(as_distribution(dist, "each argument") for dist in (first, *others)), is_least=False)
+
+
+@attrs.frozen(slots=False, repr=False)
+class Extreme(Composite):
+    """One tail is the product of the operands' tails: the upper for the least, the lower for the greatest."""
+
+    dists: tuple[Distribution, ...]
+    is_least: bool
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return self.dists
+
+    @property
+    def support(self) -> tuple[float, float]:
+        pick, parts = min if self.is_least else max, self._parts
+        return pick(part.low for part in parts), pick(part.high for part in parts)
+
+    @property
+    def _is_atomic(self) -> bool:
+        """An operand that can never win does not count."""
+        low, high = self.support
+        return all(p.law.is_atomic or (p.low >= high if self.is_least else p.high <= low) for p in self._parts)
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        parts = self._parts
+        if upper == self.is_least:
+            return functools.reduce(np.add if log else np.multiply, (part.tail(x, upper, log) for part in parts))
+        if log:  # far out, the chances that each one is the extreme simply add
+            return functools.reduce(np.logaddexp, (part.tail(x, upper, True) for part in parts))
+        # Each is beyond x while all before it are not: a sum of positive terms.
+        total, none_yet = np.zeros_like(x), np.ones_like(x)
+        for part in parts:
+            total += none_yet * part.tail(x, upper)
+            none_yet *= part.tail(x, not upper)
+        return np.minimum(total, 1.0)
+
+    def _one_at(self, value: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:
+        """The sum over which operand is the first to be at x, while none is beyond it."""
+
+        def combined(x: Array, log: bool) -> Array:
+            times, plus = (np.add, np.logaddexp) if log else (np.multiply, np.add)
+            total, none_at = np.full_like(x, -np.inf if log else 0.0), np.full_like(x, float(not log))
+            for part in self._parts:
+                at_most, before = part.tail(x, self.is_least, log), part.tail_before(x, self.is_least, log)
+                within, strictly = (before, at_most) if self.is_least else (at_most, before)
+                total = plus(times(total, within), times(none_at, value(part, x, log)))
+                none_at = times(none_at, strictly)
+            return total
+
+        plain = combined(x, False)
+        return patch(logs := np.log(plain), ~(logs > LOG_FAR_TAIL), combined, x, True) if log else plain
+
+    def _density(self, x: Array, log: bool) -> Array:
+        return self._one_at(Part.density, x, log)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        return self._one_at(Part.mass, x, log)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return functools.reduce(
+            np.minimum if self.is_least else np.maximum, (draws_of(d, count, rng) for d in self.dists)
+        )
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        parts = self._parts
+        if upper == self.is_least:  # only an operand that the support lets run out can lose its digits
+            low, high = self.support
+            parts = [p for p in parts if (p.high <= high if upper else p.low >= low)]
+        return Limits.combine((1.0, part.limits(upper)) for part in parts)
+
+    def _describe(self) -> str:
+        return f"{'minimum' if self.is_least else 'maximum'}({', '.join(map(repr, self.dists))})"

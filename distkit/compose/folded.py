@@ -1,0 +1,73 @@
+"""A map that is monotone on each side of zero, such as abs, an even power or a reciprocal."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.compose.base import Rewritten, draws_of, kept
+from distkit.compose.maps import Arithmetic
+from distkit.compose.mixture import Mixture
+from distkit.compose.part import Part
+from distkit.compose.transformed import through
+from distkit.compose.truncation import Truncated
+from distkit.distribution.base import Distribution
+from distkit.distribution.limits import Limits
+from distkit.numerics.arrays import Array
+
+
+@attrs.frozen(slots=False, repr=False)
+class Folded(Rewritten):
+    """The mixture of the two sides, each through its own map."""
+
+    base: Distribution
+    negative: Arithmetic
+    positive: Arithmetic
+    text: str
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return (self.base,)
+
+    @property
+    def _lattice(self) -> bool:
+        return self.base._lattice and self.negative.keeps_integers and self.positive.keeps_integers
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self._build().support
+
+    def _build(self) -> Distribution:
+        below_zero = -5e-324 if Part(self.base).law.has_atoms else 0.0
+        sides = [
+            (Truncated(self.base, -math.inf, below_zero), self.negative),
+            (Truncated(self.base, 0.0, math.inf), self.positive),
+        ]
+        held = [(through(side, step), log) for side, step in sides if (log := side.log_total()) > -math.inf]
+        return _Sides([dist for dist, _ in held], logs=tuple(log for _, log in held))
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        x = draws_of(self.base, count, rng)
+        return np.where(x < 0, self.negative.forward(x), self.positive.forward(x))
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        return self._equivalent.limits(upper)
+
+    def _describe(self) -> str:
+        return self.text.format(repr(self.base))
+
+
+@attrs.frozen(slots=False, repr=False)
+class _Sides(Mixture):
+    """A mixture whose weights are given as logs, since one side may underflow."""
+
+    logs: tuple[float, ...] = attrs.field(kw_only=True)
+
+    @kept
+    def _weighted(self) -> list[tuple[float, Part]]:
+        return [(math.exp(log), part) for log, part in self._log_shares]
+
+    @kept
+    def _log_shares(self) -> list[tuple[float, Part]]:
+        return list(zip(self.logs, self._parts, strict=True))

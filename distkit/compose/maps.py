@@ -1,0 +1,133 @@
+"""Monotone maps, each on a range where it is defined."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from distkit.distribution.hooks import call_on_array
+from distkit.numerics.arrays import Array, Function
+
+Rule = Callable[[Array, Any], Array]
+
+
+@attrs.frozen
+class _Rules:
+    text: str
+    forward: Rule
+    inverse: Rule
+    #: The log of the slope's magnitude, at x.
+    log_slope: Rule
+
+
+def _root(y: Array, power: float) -> Array:
+    """The magnitude of x, where x^power is y. One Newton step mends the rounding of 1 / power."""
+    x = np.abs(y) ** (1 / power)
+    correction = (np.abs(y) / x**power - 1) / power
+    return x + x * np.where(np.abs(correction) < 1e-12, correction, 0.0)
+
+
+def _power_slope(x: Array, power: float) -> Array:
+    return math.log(abs(power)) + (power - 1) * np.log(np.abs(x))
+
+
+def _level(x: Array, c: float) -> Array:
+    return np.full_like(x, math.log(abs(c)))
+
+
+# Names that start with "-" take negative x, where a zero is -0.0.
+_RULES = {
+    "+": _Rules("({x} + {c!r})", np.add, np.subtract, lambda x, _: np.zeros_like(x)),
+    "*": _Rules("({c!r} * {x})", lambda x, c: c * x + 0.0, np.divide, _level),
+    "/": _Rules("({x} / {c!r})", lambda x, c: x / c + 0.0, np.multiply, lambda x, c: -_level(x, c)),
+    "over": _Rules(
+        "({c!r} / {x})",
+        lambda x, c: c / np.abs(x),
+        lambda y, c: np.abs(c / y),
+        lambda x, c: _level(x, c) + _power_slope(x, -1),
+    ),
+    "-over": _Rules(
+        "({c!r} / {x})",
+        lambda x, c: c / -np.abs(x),
+        lambda y, c: -np.abs(c / y),
+        lambda x, c: _level(x, c) + _power_slope(x, -1),
+    ),
+    "**": _Rules("({x} ** {c!r})", lambda x, c: np.abs(x) ** c, _root, _power_slope),
+    "-**": _Rules("({x} ** {c!r})", lambda x, c: (-np.abs(x)) ** c, lambda y, c: -_root(y, c), _power_slope),
+    "odd": _Rules("({x} ** {c!r})", np.power, lambda y, c: np.copysign(_root(y, c), y), _power_slope),
+    "exp": _Rules("exp({x})", lambda x, _: np.exp(x), lambda y, _: np.log(y), lambda x, _: x),
+    "log": _Rules("log({x})", lambda x, _: np.log(x), lambda y, _: np.exp(y), lambda x, _: -np.log(x)),
+    "to": _Rules(
+        "({c!r} ** {x})",
+        lambda x, c: float(c) ** x,
+        lambda y, c: np.log(y) / math.log(c),
+        lambda x, c: x * math.log(c) + math.log(abs(math.log(c))),
+    ),
+}
+
+
+@attrs.frozen
+class Arithmetic:
+    """One of the rules above, with its number."""
+
+    name: str
+    number: float = attrs.field(eq=repr)
+    rising: bool
+
+    has_slope = True
+
+    @property
+    def is_linear(self) -> bool:
+        return self.name in ("+", "*", "/")
+
+    @property
+    def keeps_integers(self) -> bool:
+        whole = self.name in ("+", "*") or (self.name in ("**", "-**", "odd") and self.number > 0)
+        return whole and isinstance(self.number, int)
+
+    def forward(self, x: Array) -> Array:
+        return _RULES[self.name].forward(x, float(self.number))
+
+    def inverse(self, y: Array) -> Array:
+        return _RULES[self.name].inverse(y, float(self.number))
+
+    def log_slope(self, x: Array) -> Array:
+        return _RULES[self.name].log_slope(x, float(self.number))
+
+    def describe(self, operand: str) -> str:
+        if self.name == "+" and self.number < 0:
+            return f"({operand} - {-self.number!r})"
+        return _RULES[self.name].text.format(x=operand, c=self.number)
+
+
+@attrs.frozen
+class UserMap:
+    function: Function
+    inverse_function: Function
+    derivative: Function | None
+    rising: bool
+
+    is_linear = keeps_integers = False
+
+    @property
+    def has_slope(self) -> bool:
+        return self.derivative is not None
+
+    def forward(self, x: Array) -> Array:
+        return call_on_array(self.function, "the forward map", x)
+
+    def inverse(self, y: Array) -> Array:
+        return call_on_array(self.inverse_function, "the inverse map", y)
+
+    def log_slope(self, x: Array) -> Array:
+        assert self.derivative is not None
+        return np.log(np.abs(call_on_array(self.derivative, "the derivative", x)))
+
+    def describe(self, operand: str) -> str:
+        functions = (self.function, self.inverse_function, self.derivative)
+        return f"transform({operand}, {', '.join(getattr(f, '__name__', repr(f)) for f in functions if f)})"
+
+
+Map = Arithmetic | UserMap

@@ -1,0 +1,137 @@
+"""Choosing one of several distributions at random."""
+
+import functools
+import operator
+from collections.abc import Callable, Iterable
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from distkit.compose.atomic import as_distribution
+from distkit.compose.base import Composite, draws_of, kept
+from distkit.compose.part import Part
+from distkit.derive.integral import Integral
+from distkit.distribution.base import Distribution
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.limits import Limits
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array, patch
+from distkit.parameters import frozen_array, non_negative
+
+
+def _as_components(components: Iterable[Distribution | float]) -> tuple[Distribution, ...]:
+    if not isinstance(components, Iterable):
+        raise ParameterError(f"components must be a sequence of distributions, got {components!r}")
+    return tuple(as_distribution(component, "each component") for component in components)
+
+
+def _as_weights(weights: ArrayLike | None) -> tuple[float, ...] | None:
+    if weights is None:
+        return None
+    array = frozen_array(weights)
+    if array.ndim != 1:
+        raise ParameterError(f"weights must be a flat sequence, got {weights!r}")
+    non_negative.check("weights", array)
+    return tuple(array.tolist())
+
+
+@attrs.frozen(slots=False, repr=False)
+class Mixture(Composite):
+    """A draw comes from each component in proportion to its weight. Weights are equal by default."""
+
+    components: tuple[Distribution, ...] = attrs.field(converter=_as_components)
+    weights: tuple[float, ...] | None = attrs.field(default=None, converter=_as_weights)
+
+    def __attrs_post_init__(self) -> None:
+        if self.weights is not None and len(self.weights) != len(self.components):
+            raise ParameterError(f"weights must match the {len(self.components)} components, got {len(self.weights)}")
+        if not self._operands:
+            raise ParameterError(f"a mixture needs a component with a positive weight, got weights={self.weights}")
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        if self.weights is None:
+            return self.components
+        return tuple(component for component, weight in zip(self.components, self.weights, strict=True) if weight)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        parts = self._parts
+        return min(part.low for part in parts), max(part.high for part in parts)
+
+    @kept
+    def _weighted(self) -> list[tuple[float, Part]]:
+        """Weights are scaled by a power of two and divided last, so that 997 of 1000 is exactly 0.997."""
+        weights = np.array([weight for weight in self.weights or [1.0] * len(self.components) if weight])
+        return list(zip(np.ldexp(weights, -np.frexp(weights.max())[1]).tolist(), self._parts, strict=True))
+
+    @kept
+    def _total(self) -> float:
+        return functools.reduce(operator.add, (weight for weight, _ in self._weighted))
+
+    @kept
+    def _log_shares(self) -> list[tuple[float, Part]]:
+        return [(float(np.log(weight / self._total)), part) for weight, part in self._weighted]
+
+    def _average(self, function: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:
+        def in_logs(x: Array) -> Array:
+            return functools.reduce(np.logaddexp, (share + function(part, x, True) for share, part in self._log_shares))
+
+        total = np.zeros_like(x)
+        for weight, part in self._weighted:
+            if weight:
+                total += weight * function(part, x, False)
+        total /= self._total
+        return patch(logs := np.log(total), ~(logs > LOG_FAR_TAIL) | (logs == np.inf), in_logs, x) if log else total
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        return self._average(lambda part, x, log: part.tail(x, upper, log), x, log)
+
+    def _density(self, x: Array, log: bool) -> Array:
+        return self._average(Part.density, x, log)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        return self._average(Part.mass, x, log)
+
+    @kept
+    def _component_tops(self) -> Array:
+        tops = np.unique([part.high for part in self._parts])
+        return tops[tops < tops[-1]]  # type: ignore[no-any-return]
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        """A p that is exactly the tail across a gap gives the gap's left edge; the rest is solved."""
+        tops, sign = self._component_tops, -1 if upper else 1
+        if not tops.size:
+            return np.full_like(p, np.nan)
+        levels = self._levels[upper]
+        index = (sign * levels).searchsorted(sign * p).clip(0, tops.size - 1)
+        return np.where(levels[index] == p, tops[index], np.nan)
+
+    @kept
+    def _levels(self) -> tuple[Array, Array]:
+        return self._tail(self._component_tops, False, False), self._tail(self._component_tops, True, False)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        shares = np.array([weight for weight, _ in self._weighted]) / self._total
+        picks = np.cumsum(shares)[:-1].searchsorted(rng.random(count), side="right")
+        order = np.argsort(picks.astype(np.min_scalar_type(shares.size)), kind="stable")
+        out, counts = np.empty(count), np.bincount(picks, minlength=shares.size).tolist()
+        out[order] = np.concatenate(
+            [draws_of(dist, n, rng) for dist, n in zip(self._operands, counts, strict=True) if n]
+        )
+        return out
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        return functools.reduce(
+            operator.add, (attempt(part.law, query).times(share) for share, part in self._log_shares)
+        )
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        return Limits.combine((weight / self._total, part.limits(upper)) for weight, part in self._weighted)
+
+    def _describe(self) -> str:
+        weights = "" if self.weights is None else f", weights={list(self.weights)!r}"
+        return f"Mixture({list(self.components)!r}{weights})"

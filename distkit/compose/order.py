@@ -1,0 +1,123 @@
+"""The k-th smallest of n independent draws."""
+
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from distkit.compose.base import Composite, kept
+from distkit.compose.part import Part, require_distribution
+from distkit.distribution.base import Distribution
+from distkit.distribution.between import log_between
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.limits import Limits
+from distkit.errors import ParameterError
+from distkit.families.beta import Beta
+from distkit.numerics import beta
+from distkit.numerics.arrays import Array, branch, patch
+from distkit.parameters import positive_count
+
+
+def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
+    """The law of the k-th smallest of n independent draws: the least for k = 1, the greatest for k = n."""
+    return OrderStatistic(require_distribution(dist, "dist"), k, n)
+
+
+@attrs.frozen(slots=False, repr=False)
+class OrderStatistic(Composite):
+    """Its lower tail in the base is Beta(k, n + 1 - k), and its upper one the mirror image. The smaller is used."""
+
+    base: Distribution
+    k: int = attrs.field(validator=positive_count)
+    n: int = attrs.field(validator=positive_count)
+
+    def __attrs_post_init__(self) -> None:
+        if self.k > self.n:
+            raise ParameterError(f"k must not exceed n, got k={self.k} and n={self.n}")
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return (self.base,)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return Part(self.base).low, Part(self.base).high
+
+    def _shapes(self, upper: bool) -> tuple[float, float]:
+        return (self.n + 1.0 - self.k, 1.0 * self.k) if upper else (1.0 * self.k, self.n + 1.0 - self.k)
+
+    @kept
+    def _ranks(self) -> tuple[Part, Part]:
+        return Part(Beta(*self._shapes(False))), Part(Beta(*self._shapes(True)))
+
+    def _by_side(self, function: Callable[[Array, bool], Array], x: Array) -> Array:
+        return branch(
+            Part(self.base).tail(x, False) > 0.5, lambda x: function(x, True), lambda x: function(x, False), x
+        )
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        def from_side(x: Array, side: bool) -> Array:
+            base, (a, b) = Part(self.base), self._shapes(side)
+            u = base.tail(x, side)
+            tail = self._ranks[side].tail(u, upper != side, log)
+            if not log or upper != side:
+                return tail
+            return patch(
+                tail,
+                np.log(u) < LOG_FAR_TAIL,
+                lambda x: a * base.tail(x, side, True) - math.log(a) - beta.log_beta(a, b),
+                x,
+            )
+
+        return self._by_side(from_side, x)
+
+    def _density(self, x: Array, log: bool) -> Array:
+        def from_side(x: Array, side: bool) -> Array:
+            base, (a, b) = Part(self.base), self._shapes(side)
+            u = base.tail(x, side)
+            logs = self._ranks[side].density(u, True)
+            if a > 1:
+                patch(
+                    logs,
+                    np.log(u) < LOG_FAR_TAIL,
+                    lambda x: (a - 1) * base.tail(x, side, True) - beta.log_beta(a, b),
+                    x,
+                )
+            return logs + base.density(x, True)
+
+        logs = self._by_side(from_side, x)
+        return logs if log else np.exp(logs)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        def from_side(x: Array, side: bool) -> Array:
+            base = Part(self.base)
+            ends = np.sort([base.tail(x, side), base.tail_before(x, side)], axis=0)
+            log_atom, rank = base.mass(x, True), self._ranks[side]
+            # The atom's own mass has more digits than the difference of the tails around it.
+            width = ends[1] - ends[0]
+            mean_density = np.where(
+                width > 0, log_between(rank.law, *ends) - np.log(width), rank.density(ends[0], True)
+            )
+            logs = log_atom + mean_density
+            return np.where(log_atom > -np.inf, logs, -np.inf)
+
+        logs = self._by_side(from_side, x)
+        return logs if log else np.exp(logs)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        base, u = Part(self.base), self._ranks[0].quantile(p, upper)
+
+        def from_top(p: Array, _: Array) -> Array:
+            return base.quantile(self._ranks[1].quantile(p, not upper), True)
+
+        return branch(u > 0.5, from_top, lambda _, u: base.quantile(u, False), p, u)
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        """Each limit of the base, as the chance that the statistic lies beyond it."""
+        limits, rank = Part(self.base).limits(upper), self._ranks[upper]
+        least = limits.log.least if limits.log else 1e-300
+        return Limits.combine([(float(rank.tail(np.array([least]), False)[0]) / least, limits)])
+
+    def _describe(self) -> str:
+        return f"order_statistic({self.base!r}, k={self.k}, n={self.n})"

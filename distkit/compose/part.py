@@ -1,0 +1,61 @@
+"""A distribution as a composition sees it: functions on all doubles that never raise for lack of digits."""
+
+import numbers
+
+import numpy as np
+
+from distkit.distribution.base import Distribution
+from distkit.distribution.limits import Limits
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import previous
+
+
+class Part:
+    def __init__(self, dist: Distribution) -> None:
+        self.dist, self.setup = dist, dist._setup
+        self.law = self.setup.law
+        self.low, self.high = self.law.domain.low, self.law.domain.high
+
+    def tail(self, x: Array, upper: bool, log: bool = False) -> Array:
+        """P(X > x) or P(X <= x)."""
+        return self.law.function("log" * log + ("sf" if upper else "cdf"))(x)
+
+    def tail_before(self, x: Array, upper: bool, log: bool = False) -> Array:
+        """P(X >= x) or P(X < x). Every atom is a double, so these are the tails at the double before."""
+        return self.tail(previous(x) if self.law.has_atoms else x, upper, log)
+
+    def mass(self, x: Array, log: bool = False) -> Array:
+        return self.law.function("log" * log + "pmf")(x)
+
+    def density(self, x: Array, log: bool = False) -> Array:
+        """The density of what is not on atoms."""
+        if self.law.is_atomic:
+            return np.full_like(x, -np.inf if log else 0.0)
+        return self.law.function("log" * log + "pdf")(x)
+
+    def quantile(self, p: Array, upper: bool) -> Array:
+        return (self.law.upper if upper else self.law.lower).exact.block(p)
+
+    def limits(self, upper: bool) -> Limits:
+        return self.setup.pointwise.limits("sf" if upper else "cdf")
+
+
+def at(x: float) -> Array:
+    return np.array([x], dtype=np.float64)
+
+
+def require_distribution(value: object, name: str) -> Distribution:
+    if not isinstance(value, Distribution):
+        raise ParameterError(f"{name} must be a Distribution, got {value!r}")
+    return value
+
+
+def as_number(value: object, name: str, *, infinite: bool = False) -> float:
+    """A Python int or float. Which of the two matters: an int keeps a lattice a lattice."""
+    value = (
+        value.item() if isinstance(value, np.generic) or (np.shape(value) == () and hasattr(value, "item")) else value
+    )
+    if not isinstance(value, numbers.Real) or value != value or (abs(float(value)) == np.inf and not infinite):
+        raise ParameterError(f"{name} must be a {'' if infinite else 'finite '}number, got {value!r}")
+    return int(value) if isinstance(value, numbers.Integral) and abs(int(value)) <= 2**53 else float(value)

@@ -1,0 +1,126 @@
+"""Sums of independent distributions."""
+
+import functools
+import itertools
+import operator
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.compose.algebra import Measure, Precision
+from distkit.compose.atomic import Constant
+from distkit.compose.base import draws_of, is_plugged
+from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.part import Part, at
+from distkit.compose.shifted import Shifted
+from distkit.compose.tabulated import as_law, numeric_limits
+from distkit.distribution.base import Distribution
+from distkit.distribution.limits import Limits
+from distkit.errors import NumericalError
+from distkit.numerics.arrays import Array
+
+#: A sum promises 1e-8 down to this tail. Its tables keep two digits in hand, for a dozen terms and for the density.
+_LEAST_TAIL = 1e-12
+_PRECISION = Precision(rtol=2e-11, cut=1e-23)
+
+
+def has_closed_forms(dist: Distribution, hook: str) -> bool:
+    """A closed form holds for the class that declares it, not for a subclass, and would drop a plugged strategy."""
+    return hook in vars(type(dist)) and not is_plugged(dist)
+
+
+def add(left: Distribution, right: Distribution) -> Distribution:
+    terms: list[Distribution] = []
+    shift: float = 0
+    for term in (*_terms(left), *_terms(right)):
+        if type(term) is Constant and not is_plugged(term):
+            shift += term.value
+            continue
+        for index, earlier in enumerate(terms):
+            if (closed := _closed_sum(earlier, term) or _closed_sum(term, earlier)) is not None:
+                terms[index] = closed
+                break
+        else:
+            terms.append(term)
+    if not terms:
+        return Constant(shift)
+    return (terms[0] if len(terms) == 1 else Sum(tuple(terms))) + shift
+
+
+def _terms(dist: Distribution) -> tuple[Distribution, ...]:
+    return dist.terms if type(dist) is Sum and dist.inverter is None else (dist,)
+
+
+def _closed_sum(first: Distribution, second: Distribution) -> Distribution | None:
+    return first._plus(second) if has_closed_forms(first, "_plus") and not is_plugged(second) else None
+
+
+@attrs.frozen(slots=False, repr=False)
+class Sum(WithCumulants):
+    terms: tuple[Distribution, ...]
+
+    _has_density = True
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        """Those that are all atoms come first. Draws are added in this order too, so that they round alike."""
+        return tuple(sorted(self.terms, key=lambda term: not Part(term).law.is_atomic))
+
+    @property
+    def _has_atoms(self) -> bool:
+        return all(part.law.has_atoms for part in self._parts)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        parts = self._parts
+        return functools.reduce(operator.add, (p.low for p in parts)), functools.reduce(
+            operator.add, (p.high for p in parts)
+        )
+
+    def _build(self) -> Distribution:
+        atomic = [part.dist for part in self._parts if part.law.is_atomic]
+        others = [part.dist for part in self._parts if not part.law.is_atomic]
+        if not others:
+            return _add_atomic(atomic)
+        if not atomic or all(Part(dist).law.has_atoms for dist in others):
+            return _convolve(self._operands)
+        return Shifted(_add_atomic(atomic), _convolve(tuple(others)))
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return functools.reduce(np.add, (draws_of(term, count, rng) for term in self._operands))
+
+    def _cumulant(self, order: int, unit: float) -> float:
+        return sum(cumulant(term, order, unit) for term in self.terms)
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        parts = self._parts
+        on_end = np.prod([part.mass(at(part.high if upper else part.low))[0] for part in parts])
+        own = Limits() if on_end >= _LEAST_TAIL else numeric_limits(self._label(), _LEAST_TAIL)
+        return Limits.combine([(1.0, own), *((1.0, part.limits(upper)) for part in parts)])
+
+    def _describe(self) -> str:
+        return f"({' + '.join(map(repr, self.terms))})"
+
+
+def _convolve(terms: tuple[Distribution, ...]) -> Distribution:
+    if len(terms) == 1:
+        return terms[0]
+    # A run of one term is doubled up, unless atoms would then round otherwise than the draws.
+    has_atoms = all(Part(term).law.has_atoms for term in terms)
+    runs = [[term] for term in terms] if has_atoms else [list(run) for _, run in itertools.groupby(terms, key=id)]
+    total = functools.reduce(operator.mul, (Measure.of(Part(run[0]), _PRECISION) ** len(run) for run in runs))
+    return as_law(total, all(term._lattice for term in terms))
+
+
+def _add_atomic(terms: list[Distribution]) -> Distribution:
+    try:
+        return _convolve(tuple(terms))
+    except NumericalError:
+        if not all(term._lattice for term in terms):
+            raise
+    # One lattice is too long to list, so it is shifted by the others.
+    *short, longest = sorted(
+        terms, key=lambda term: float(np.ptp([Part(term).quantile(at(1e-15), up) for up in (False, True)]))
+    )
+    return Shifted(_convolve(tuple(short)), longest)

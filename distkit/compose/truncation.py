@@ -1,0 +1,134 @@
+"""Conditioning on an interval."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.compose.base import Composite, kept, landmarks
+from distkit.compose.part import Part, as_number, at, require_distribution
+from distkit.distribution.base import Distribution
+from distkit.distribution.between import between, log_between
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.limits import Limits
+from distkit.errors import NumericalError, ParameterError
+from distkit.numerics.arrays import Array, branch, patch
+from distkit.numerics.doubles import previous
+
+#: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
+_LEAST_SHARE = 2.0**-6
+
+
+def as_bounds(low: float | None, high: float | None) -> tuple[float, float]:
+    low = -math.inf if low is None else as_number(low, "low", infinite=True)
+    high = math.inf if high is None else as_number(high, "high", infinite=True)
+    if not (low <= high and low < math.inf and high > -math.inf):
+        raise ParameterError(f"low must not exceed high, and they must admit a number, got {low} and {high}")
+    return low, high
+
+
+def describe_bounds(low: float, high: float) -> str:
+    return "".join(f", {name}={bound!r}" for name, bound in (("low", low), ("high", high)) if math.isfinite(bound))
+
+
+def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
+    """The law of X given low <= X <= high."""
+    result = Truncated(require_distribution(dist, "dist"), *as_bounds(low, high))
+    base, log_total = Part(dist), result.log_total()
+    for upper in (False, True):
+        # A tail that is one minus the other cannot tell a small mass out there from none.
+        if (limit := base.limits(upper).log) and base.low <= result.high and result.low <= base.high:
+            with np.errstate(all="ignore"):
+                reach = base.tail_before(at(result.low), True) if upper else base.tail(at(result.high), False)
+            if reach[0] < limit.least:
+                raise NumericalError(limit.message)
+    if log_total == -math.inf:
+        raise ParameterError(f"{dist!r} has no mass from low={result.low} to high={result.high}")
+    return result
+
+
+@attrs.frozen(slots=False, repr=False)
+class Truncated(Composite):
+    base: Distribution
+    low: float
+    high: float
+
+    @property
+    def _operands(self) -> tuple[Distribution, ...]:
+        return (self.base,)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        base = Part(self.base)
+        low, high = max(self.low, base.low), min(self.high, base.high)
+        if base.law.is_atomic and not base.law.lattice and (low, high) != (base.low, base.high):
+            with np.errstate(all="ignore"):  # the ends are the first and last atoms inside
+                first = base.quantile(np.nextafter(base.tail_before(at(low), False), 1), False)[0]
+                last = base.quantile(np.nextafter(base.tail(at(high), True), 1), True)[0]
+                last = high if high == base.high or base.mass(at(high))[0] else last
+            return (first, last) if low <= first <= last <= high else (low, high)
+        return (float(np.ceil(low)), float(np.floor(high))) if base.law.lattice else (low, high)
+
+    @property
+    def points(self) -> ArrayLike:
+        marks = landmarks(Part(self.base))
+        return marks[(marks > self.low) & (marks < self.high)]
+
+    @property
+    def _start(self) -> float:
+        """The interval is (start, high]."""
+        return float(previous(self.low)) if Part(self.base).law.has_atoms else self.low
+
+    def log_total(self) -> float:
+        with np.errstate(all="ignore"):
+            return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
+
+    @kept
+    def _total(self) -> tuple[float, float]:
+        """The interval's mass, 0 if that is near underflow, and its log."""
+        log = self.log_total()
+        return float(between(Part(self.base).law, at(self._start), at(self.high))[0]) * (log > LOG_FAR_TAIL), log
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        law, (total, log_total) = Part(self.base).law, self._total
+        ends = (x, np.full_like(x, self.high)) if upper else (np.full_like(x, self._start), x)
+
+        def from_logs(low: Array, high: Array) -> Array:
+            return np.minimum(log_between(law, low, high) - log_total, 0.0)
+
+        if log or not total:
+            return from_logs(*ends) if log else np.exp(from_logs(*ends))
+        mass = between(law, *ends)
+        return patch(np.minimum(mass / total, 1.0), mass < 1e-280, lambda *ends: np.exp(from_logs(*ends)), *ends)
+
+    def _density(self, x: Array, log: bool) -> Array:
+        logs = Part(self.base).density(x, True) - self._total[1]
+        return logs if log else np.exp(logs)
+
+    def _mass(self, x: Array, log: bool) -> Array:
+        logs = Part(self.base).mass(x, True) - self._total[1]
+        return logs if log else np.exp(logs)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        """From the nearer bound, along the base's nearer tail."""
+
+        def from_bound(share: Array, top: bool) -> Array:
+            base, bound, mass = Part(self.base), at(self.high if top else self._start), share * self._total[0]
+            behind, ahead = base.tail(bound, top)[0], base.tail(bound, not top)[0]
+            outward = behind <= ahead
+            tail = behind + mass if outward else ahead - mass
+            usable = (mass > _LEAST_SHARE * min(behind, ahead)) & (mass > 1e-290)
+            return patch(np.full_like(share, np.nan), usable, base.quantile, tail, top == outward)
+
+        x = branch(p > 0.5, lambda p: from_bound(1 - p, not upper), lambda p: from_bound(p, upper), p)
+        return x.clip(self._setup.law.domain.low, self._setup.law.domain.high)
+
+    def _limits_of_parts(self, upper: bool) -> Limits:
+        base = Part(self.base)
+        limits = Limits.combine([(math.exp(min(-self._total[1], 700)), base.limits(upper))])
+        is_cut = self.high < base.high if upper else self.low > base.low
+        return Limits(noise=limits.noise) if is_cut else limits
+
+    def _describe(self) -> str:
+        return f"truncate({self.base!r}{describe_bounds(self.low, self.high)})"

@@ -1,0 +1,49 @@
+"""Listing the points that hold mass."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from distkit.errors import NumericalError
+from distkit.numerics.arrays import Array, real_array
+from distkit.numerics.doubles import EXACT_INTEGERS
+
+if TYPE_CHECKING:
+    from distkit.distribution.law import Law
+
+#: A lattice is listed out to the last double if that is short, and otherwise to a tail that no sum can show.
+_SHORT, MAX_ATOMS = 2**16, 2**22
+NEGLIGIBLE_TAIL = 1e-24
+
+
+def listed_atoms(law: "Law") -> Array:
+    if not law.has_atoms:
+        return np.empty(0)
+    if law.lattice and (whole := _range(law, 1e-300, _SHORT)) is not None:
+        return whole
+    if law.has("atoms"):
+        try:
+            x = real_array(law.hooks["atoms"](), law.label("atoms")).astype(np.float64).reshape(-1)
+        except NumericalError:
+            if not law.lattice:
+                raise
+        else:
+            return np.unique(x[(x >= law.domain.low) & (x <= law.domain.high) & np.isfinite(x)])
+    if not law.lattice:
+        raise TypeError(f"{law.owner_name} has `_pmf`, so it must define `_atoms` to list the points that hold mass")
+    if (bulk := _range(law, NEGLIGIBLE_TAIL, MAX_ATOMS)) is None:
+        raise NumericalError(
+            f"{law.owner_name} spreads over more than {MAX_ATOMS} points, too many to list; truncate it"
+        )
+    return bulk
+
+
+def lattice_ends(law: "Law", tail: float) -> tuple[float, float]:
+    """The whole numbers that leave at most `tail` on either side."""
+    first, last = (float(side.unaided.block(np.array([tail]))[0]) for side in (law.lower, law.upper))
+    return first, last
+
+
+def _range(law: "Law", tail: float, limit: int) -> Array | None:
+    first, last = lattice_ends(law, tail)
+    return np.arange(first, last + 1) if last - first < limit and max(-first, last) < EXACT_INTEGERS else None

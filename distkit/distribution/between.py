@@ -1,0 +1,54 @@
+"""P(low < X <= high) without cancellation."""
+
+import math
+
+import numpy as np
+
+from distkit.derive.intervals import log_thin_probability
+from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.law import Law
+from distkit.numerics.arrays import Array, branch, patch
+from distkit.numerics.logs import log1mexp
+
+#: A difference of tails smaller than this share of them has lost two digits, and is integrated instead.
+_THIN = 0.02
+
+
+def between(law: Law, low: Array, high: Array) -> Array:
+    larger, smaller = _nearer_tails(law, low, high, "")
+    out = np.maximum(larger - smaller, 0.0)
+
+    def integrated(low: Array, high: Array, out: Array, larger: Array) -> Array:
+        return np.exp(_integrated(law, low, high, np.log(out), np.log(larger)))
+
+    return patch(out, (out < _THIN * larger) & _can_integrate(law, low, high), integrated, low, high, out, larger)
+
+
+def log_between(law: Law, low: Array, high: Array) -> Array:
+    def far(low: Array, high: Array) -> Array:
+        larger, smaller = _nearer_tails(law, low, high, "log")
+        out = np.where(larger > smaller, larger + log1mexp(np.minimum(smaller - larger, 0)), -np.inf)
+        thin = (out < larger + math.log(_THIN)) & _can_integrate(law, low, high)
+        return patch(out, thin, lambda *arguments: _integrated(law, *arguments), low, high, out, larger)
+
+    logs = np.log(between(law, low, high))
+    return patch(logs, (logs < LOG_FAR_TAIL) & (low < high), far, low, high)
+
+
+def _nearer_tails(law: Law, low: Array, high: Array, form: str) -> tuple[Array, Array]:
+    cdf, sf = law.function(form + "cdf"), law.function(form + "sf")
+    below = cdf(low)
+    upper = below > (math.log(0.5) if form else 0.5)
+    return branch(upper, lambda a, _: sf(a), lambda _, b: cdf(b), low, high), patch(below, upper, sf, high)
+
+
+def _can_integrate(law: Law, low: Array, high: Array) -> "np.typing.NDArray[np.bool_]":
+    return (low < high) & np.isfinite(high - low) & law.has_density
+
+
+def _integrated(law: Law, low: Array, high: Array, log_difference: Array, log_larger: Array) -> Array:
+    first, last = law.domain.low - law.lattice, law.domain.high
+    logs, error = log_thin_probability(law.density, low.clip(first, last), high.clip(first, last))
+    # The difference is the check: it misses no narrow peak or pole.
+    gap = np.abs(np.exp(logs - log_larger) - np.exp(log_difference - log_larger))
+    return np.where((gap <= 1e-11 + 1e-14 * np.abs(log_larger)) & (error < 1e-10), logs, log_difference)

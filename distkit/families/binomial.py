@@ -1,0 +1,99 @@
+import math
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Discrete
+from distkit.numerics import beta
+from distkit.numerics.arrays import Array, IntArray, patch
+from distkit.parameters import count, probability
+from distkit.sampling.streams import draw_uniforms
+
+#: NumPy's sampler rounds 1 - p and its acceptance test, which costs digits in proportion to n.
+_HUGE_N = 1e7
+
+
+@attrs.frozen
+class Binomial(Discrete):
+    """The successes in n trials: mass C(n, k) p^k (1 - p)^(n - k) on k = 0, ..., n.
+
+    In SciPy: `binom(n, p)`.
+    """
+
+    n: int = attrs.field(validator=count)
+    p: float = attrs.field(validator=probability)
+
+    _table_quantiles = 2**11
+
+    @property
+    def _table_draws(self) -> float:
+        return 2**17 if self.n < _HUGE_N else 2**14
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 1.0 * self.n * (self.p == 1), 1.0 * self.n * (self.p > 0)
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return beta.log_density(np.zeros_like(k) + self.p, k + 1, self.n - k + 1) - np.log1p(self.n)  # type: ignore[no-any-return]
+
+    def _cdf(self, k: Array, /) -> Array:
+        return self._tail(beta.upper, k, 1.0)
+
+    def _sf(self, k: Array, /) -> Array:
+        return self._tail(beta.lower, k, 0.0)
+
+    def _logcdf(self, k: Array, /) -> Array:
+        return self._tail(beta.upper.log, k, 0.0)
+
+    def _logsf(self, k: Array, /) -> Array:
+        return self._tail(beta.lower.log, k, -math.inf)
+
+    def _tail(self, incomplete: Callable[..., Array], k: Array, at_top: float) -> Array:
+        below_top = k < self.support[1]
+        return patch(np.full_like(k, at_top), below_top, incomplete, np.zeros_like(k) + self.p, k + 1, self.n - k)
+
+    def _hazard(self, k: Array, /) -> Array:
+        return self._tail(beta.lower.kernel_ratio, k, math.inf) / np.maximum(self.n - k, 1) / self.p
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._near_quantile(special.ndtri(p))
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._near_quantile(-special.ndtri(q))
+
+    def _near_quantile(self, z: Array) -> Array:
+        """Cornish and Fisher's expansion, with z held where its parabola still rises."""
+        std, tilt = np.sqrt(self._var()), 1 - 2 * self.p
+        z = np.where(tilt * z < -2 * std, -2 * std / tilt, z)
+        return np.floor(self._mean() + std * z + tilt * (z * z - 1) / 6 + 0.5).clip(*self.support)  # type: ignore[no-any-return]
+
+    def _sample(self, size: int, rng: Generator, /) -> IntArray:
+        if self.n < _HUGE_N if type(self.n) is int else np.all(self.n < _HUGE_N):
+            return rng.binomial(self.n, self.p, size)
+        draw_uniforms(uniforms := np.empty(size), rng)
+        return self.ppf(uniforms).astype(np.int64)
+
+    def _plus(self, other: Any, /) -> "Binomial | None":
+        return Binomial(self.n + other.n, self.p) if type(other) is Binomial and other.p == self.p else None
+
+    def _generating_function(self, z: Any, /) -> Any:
+        return z.polynomial([1 - self.p, self.p]) ** self.n
+
+    def _mean(self) -> float:
+        return self.n * self.p
+
+    def _var(self) -> float:
+        return self.n * self.p * (1 - self.p)
+
+    def _skewness(self) -> float:
+        return (1 - 2 * self.p) / math.sqrt(self._var()) if self._var() else math.nan
+
+    def _kurtosis(self) -> float:
+        return (1 - 6 * self.p * (1 - self.p)) / self._var() if self._var() else math.nan
+
+    def _mode(self) -> float:
+        return max(math.ceil((self.n + 1) * self.p) - 1.0, 0.0)

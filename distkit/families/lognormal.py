@@ -1,0 +1,91 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.numerics import normal
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import LOG_SQRT_2PI
+from distkit.parameters import finite, positive
+
+
+@attrs.frozen(kw_only=True)
+class LogNormal(Continuous):
+    """exp of a normal with mean mu and standard deviation sigma, on x >= 0.
+
+    In SciPy: `lognorm(sigma, scale=exp(mu))`.
+    """
+
+    mu: float = attrs.field(validator=finite)
+    sigma: float = attrs.field(validator=positive)
+
+    support = (0.0, math.inf)
+    _table_draws = 2**20
+
+    def _standard(self, x: Array) -> Array:
+        return (np.log(x) - self.mu) / self.sigma
+
+    def _logpdf(self, x: Array, /) -> Array:
+        z = self._standard(x)
+        return np.where(x > 0, -0.5 * z * z - np.log(x) - (LOG_SQRT_2PI + np.log(self.sigma)), -np.inf)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return special.ndtr(self._standard(x))
+
+    def _sf(self, x: Array, /) -> Array:
+        return special.ndtr(-self._standard(x))
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return special.log_ndtr(self._standard(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        return special.log_ndtr(-self._standard(x))
+
+    def _hazard(self, x: Array, /) -> Array:
+        z = self._standard(x)
+        return np.where(z > -30, normal.hazard(z) / self.sigma / x, np.exp(self._logpdf(x)))
+
+    def _ppf(self, p: Array, /) -> Array:
+        return np.exp(self.mu + self.sigma * special.ndtri(p))
+
+    def _isf(self, q: Array, /) -> Array:
+        return np.exp(self.mu - self.sigma * special.ndtri(q))
+
+    def _ilogcdf(self, log_p: Array, /) -> Array:
+        return np.exp(self.mu + self.sigma * normal.ilogcdf(log_p))
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return np.exp(self.mu - self.sigma * normal.ilogcdf(log_q))
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.lognormal(self.mu, self.sigma, count)
+
+    def _affine(self, scale: float, shift: float, /) -> "LogNormal | None":
+        return LogNormal(mu=self.mu + math.log(scale), sigma=self.sigma) if scale > 0 and not shift else None
+
+    def _moment(self, order: float, /) -> float:
+        return float(np.exp(order * (self.mu + order * self.sigma * self.sigma / 2)))
+
+    def _mean(self) -> float:
+        return self._moment(1)
+
+    def _std(self) -> float:
+        square = self.sigma * self.sigma
+        return float(np.exp(self.mu + square) * np.sqrt(-np.expm1(-square)))
+
+    def _skewness(self) -> float:
+        spread = np.expm1(self.sigma * self.sigma)
+        return float((spread + 3) * np.sqrt(spread))
+
+    def _kurtosis(self) -> float:
+        spread = np.expm1(self.sigma * self.sigma)
+        return float(spread * (16 + spread * (15 + spread * (6 + spread))))
+
+    def _mode(self) -> float:
+        return float(np.exp(self.mu - self.sigma * self.sigma))
+
+    def _entropy(self) -> float:
+        return self.mu + 0.5 + LOG_SQRT_2PI + math.log(self.sigma)

@@ -1,0 +1,104 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Discrete
+from distkit.inverters.base import as_int64
+from distkit.numerics import gamma
+from distkit.numerics.arrays import Array, IntArray, branch
+from distkit.parameters import non_negative
+
+#: NumPy's acceptance test loses digits in proportion to the rate; from here an expansion is exact to a double.
+_HUGE_RATE = 1e7
+
+
+@attrs.frozen
+class Poisson(Discrete):
+    """Mass rate^k exp(-rate) / k! on k = 0, 1, ...
+
+    In SciPy: `poisson(rate)`.
+    """
+
+    rate: float = attrs.field(validator=non_negative)
+
+    _table_quantiles = 2**11
+
+    @property
+    def _table_draws(self) -> float:
+        return 2**17 if self.rate < _HUGE_RATE else math.inf
+
+    @property
+    def support(self) -> tuple[float, float]:
+        high: Any = np.where(self.rate == 0, 0.0, math.inf)[()]
+        return 0.0, high
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return gamma.log_density(np.zeros_like(k) + self.rate, k + 1, 1.0)
+
+    def _cdf(self, k: Array, /) -> Array:
+        return gamma.upper(np.zeros_like(k) + self.rate, k + 1, 1.0)
+
+    def _sf(self, k: Array, /) -> Array:
+        return gamma.lower(np.zeros_like(k) + self.rate, k + 1, 1.0)
+
+    def _logcdf(self, k: Array, /) -> Array:
+        return gamma.upper.log(np.zeros_like(k) + self.rate, k + 1, 1.0)
+
+    def _logsf(self, k: Array, /) -> Array:
+        return gamma.lower.log(np.zeros_like(k) + self.rate, k + 1, 1.0)
+
+    def _hazard(self, k: Array, /) -> Array:
+        return gamma.lower.kernel_ratio(np.zeros_like(k) + self.rate, k + 1, 1.0) / self.rate
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._near_quantile(special.ndtri(p))
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._near_quantile(-special.ndtri(q))
+
+    def _near_quantile(self, z: Array) -> Array:
+        z = np.maximum(z, -2 * np.sqrt(self.rate))  # the parabola turns back beyond
+        return np.floor(self.rate + np.sqrt(self.rate) * z + (2 + z * z) / 6).clip(*self.support)  # type: ignore[no-any-return]
+
+    def _sample(self, count: int, rng: Generator, /) -> IntArray:
+        if type(self.rate) is float and self.rate < _HUGE_RATE:
+            return rng.poisson(self.rate, count)
+        rate = np.zeros(count) + self.rate
+        return as_int64(branch(rate < _HUGE_RATE, rng.poisson, np.floor, rate)) + np.where(
+            rate < _HUGE_RATE, 0, _offset(np.maximum(rate, _HUGE_RATE), rng.standard_normal(count))
+        )
+
+    def _plus(self, other: Any, /) -> "Poisson | None":
+        return Poisson(self.rate + other.rate) if type(other) is Poisson else None
+
+    def _generating_function(self, z: Any, /) -> Any:
+        """Scaling and squaring: a short series at a rate of at most 1/2, doubled back up."""
+        halvings = max(math.frexp(self.rate)[1] + 1, 0)
+        masses = Poisson(self.rate / 2**halvings).pmf(np.arange(30))
+        return z.polynomial(masses[masses > 1e-18 / 2**halvings]) ** 2**halvings
+
+    def _mean(self) -> float:
+        return self.rate
+
+    def _var(self) -> float:
+        return self.rate
+
+    def _skewness(self) -> float:
+        return 1 / math.sqrt(self.rate) if self.rate else math.nan
+
+    def _kurtosis(self) -> float:
+        return 1 / self.rate if self.rate else math.nan
+
+    def _mode(self) -> float:
+        return max(math.ceil(self.rate) - 1.0, 0.0)
+
+
+def _offset(rate: Array, z: Array) -> IntArray:
+    """The quantile at a normal z, less floor(rate): Giles 2016, "Approximation of the inverse Poisson cdf"."""
+    root, square = np.sqrt(rate), z * z
+    small_terms = (2 + square) / 6 - z * (2 + square) / 72 / root + (square * (7 + 3 * square) - 16) / 810 / rate
+    return np.floor(rate % 1 + root * z + small_terms).astype(np.int64)
