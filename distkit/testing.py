@@ -89,6 +89,11 @@ class _Check:
             poles = any(not cap.outward and cap.ray.anchor for cap in law.mass.cover.caps)
         except NumericalError:
             return
+        # No density can show the mass that a pole packs into the doubles beside it.
+        reach = 256 * ulp(law.points)
+        packed = (
+            np.abs(function("cdf")(law.points + reach) - function("cdf")(law.points - reach)).sum() if reach.size else 0
+        )
         for side in self.sides:
             tail = function(side.tail_name)
             doubt = max(law.mass.least_reliable_tail(side.upper), (law.mass.underflow(side.upper) or (0, 0))[1])
@@ -99,7 +104,7 @@ class _Check:
                 x,
                 tail(x),
                 law.cumulative.tail(x, side.upper),
-                slack + doubt + 2e-7 * poles * tail(x),
+                slack + doubt + packed * (packed > 1e-10) + 2e-7 * poles * tail(x),
             )
 
     def quantiles_round_trip(self, side: Side) -> None:
@@ -183,8 +188,9 @@ class _Check:
         return 0.0 if limit is None else limit.least
 
     def _wobble(self, x: Array) -> Array:
-        """A few ulps, which every result is allowed."""
-        return np.zeros_like(x) if self.law.lattice else 8 * ulp(x)
+        """A few ulps, which every result is allowed; in a composition, also of the values passed to its parts."""
+        passed_on = 1e-13 * self.law.spread * bool(self.dist._operands) * (not self.law.is_atomic)
+        return np.zeros_like(x) if self.law.lattice else 8 * ulp(x) + passed_on
 
     def _slack(self, tail: str) -> float:
         """The absolute error of a tail that is one minus the other, as is a cdf written like 1 - exp(-x)."""

@@ -10,6 +10,9 @@ ORDINARY = [
     dk.Gamma(shape=2.5, scale=3),
     dk.Beta(2, 5),
     dk.Geometric(0.2),
+    dk.LogNormal(mu=1, sigma=0.7),
+    dk.Poisson(30),
+    dk.Binomial(100, 0.3),
 ]
 
 EXTREME = [
@@ -34,6 +37,15 @@ EXTREME = [
     dk.Geometric(0.999),
     dk.Geometric(1e-7),
     dk.Geometric(1e-18),
+    dk.LogNormal(mu=-200, sigma=5),
+    dk.LogNormal(mu=0, sigma=1e-6),
+    dk.Poisson(1e-9),
+    dk.Poisson(4000.5),
+    dk.Poisson(1e15),
+    dk.Binomial(1, 0.999),
+    dk.Binomial(10_000, 4e-5),
+    dk.Binomial(10**12, 3e-11),
+    dk.Binomial(10**10, 0.7),
 ]
 
 ALL = ORDINARY + EXTREME

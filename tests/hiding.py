@@ -32,6 +32,9 @@ def random_families(rng):
         dk.Gamma(shape=between(0.05, 1e4), scale=scale),
         dk.Beta(between(0.2, 300), between(0.2, 300)),
         dk.Geometric(between(1e-7, 0.95)),
+        dk.LogNormal(mu=math.log(scale), sigma=between(0.01, 1)),
+        dk.Poisson(between(0.1, 1e4)),
+        dk.Binomial(int(between(1, 1e4)), rng.uniform(0.01, 0.99)),
     ]
 
 

@@ -1,6 +1,7 @@
 """Each family's density and tails in mpmath, and the comparison that allows for conditioning."""
 
 import math
+from types import SimpleNamespace
 
 import mpmath as mp
 import numpy as np
@@ -83,6 +84,21 @@ def _uniform(d, x):
     return 1 / width, (x - d.low) / width, (d.high - x) / width
 
 
+def _lognormal(d, x):
+    z = (mp.log(x) - d.mu) / d.sigma
+    return mp.npdf(z) / d.sigma / x, mp.ncdf(z), mp.ncdf(-z)
+
+
+def _poisson(d, k):
+    mass, above, below = _gamma(SimpleNamespace(shape=k + 1, scale=1), mp.mpf(d.rate))
+    return mass, below, above
+
+
+def _binomial(d, k):
+    density, above, below = _beta(SimpleNamespace(a=k + 1, b=d.n - k), mp.mpf(d.p))
+    return density * (1 - mp.mpf(d.p)) / (d.n - k), below, above
+
+
 def _from_log_sf(log_sf, hazard):
     return hazard * mp.exp(log_sf), -mp.expm1(log_sf), mp.exp(log_sf)
 
@@ -93,6 +109,9 @@ _FORMULAS = {
     dk.Exponential: lambda d, x: _from_log_sf(-d.rate * x, d.rate),
     dk.Pareto: lambda d, x: _from_log_sf(-d.alpha * mp.log(x / d.scale), d.alpha / x),
     dk.Geometric: lambda d, k: _from_log_sf(k * mp.log1p(-d.p), d.p / (1 - mp.mpf(d.p))),
+    dk.LogNormal: _lognormal,
+    dk.Poisson: _poisson,
+    dk.Binomial: _binomial,
     dk.Gamma: _gamma,
     dk.Beta: _beta,
 }
@@ -103,14 +122,12 @@ def exact(dist, x):
     return _FORMULAS[type(dist)](dist, mp.mpf(float(x)))
 
 
-def point_errors(dist, x, truth=None):
+def point_errors(dist, x):
     """Each pointwise method's relative error at x, less what four ulps of x would cause."""
-    pdf, cdf, sf = truth or exact(dist, x)
-    wobble = 0 if isinstance(dist, dk.Discrete) else 4 * max(EPS * abs(x), 5e-324)
+    pdf, cdf, sf = exact(dist, x)
+    wobble = 4 * max(EPS * abs(x), 5e-324)
     log_slope = (
-        abs(mp.log(exact(dist, x * (1 - 4 * EPS))[0] / pdf))
-        if wobble and x * (1 - 4 * EPS) > dist.support[0] and truth is None
-        else 0
+        abs(mp.log(exact(dist, x * (1 - 4 * EPS))[0] / pdf)) if isinstance(dist, dk.Continuous) and x * (1 - 4 * EPS) > dist.support[0] else 0
     )
     log_cdf, log_sf = (mp.log1p(-b) if a > 0.5 else mp.log(a) for a, b in ((cdf, sf), (sf, cdf)))
     wanted = {

@@ -4,7 +4,7 @@ A count's generating function, evaluated in this algebra, is a compound distribu
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import attrs
@@ -16,12 +16,16 @@ from distkit.compose.atomic import merged
 from distkit.compose.convolution import convolved_tail
 from distkit.compose.part import Part
 from distkit.compose.tail_table import Request, TailTable
+from distkit.distribution.expectation import loses_digits
+from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 from distkit.numerics.doubles import EPS, ulp
 
 #: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
 _LADDER = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
 _MAX_RUNGS, _MAX_KINKS = 100, 48
+#: Values of one product, times the panels that each integrates over: about ten seconds' worth.
+_MAX_WORK = 1e7
 _NONE: Atoms = (np.empty(0), np.empty(0))
 
 
@@ -32,6 +36,10 @@ class Precision:
     cut: float
     #: Whether atoms may go through an FFT, and merge with those that differ by rounding.
     rough: bool = False
+
+    def no_finer_than(self, parts: Iterable[Part]) -> "Precision":
+        """A part that is itself a table has seams, which a finer one would chase."""
+        return attrs.evolve(self, rtol=max(self.rtol, *(part.limits(True).table_rtol for part in parts)))
 
 
 @attrs.frozen(eq=False)
@@ -65,9 +73,14 @@ class Measure:
             return cls(precision, _trimmed((x, masses), precision))
         noise = part.limits(False).noise / weight, part.limits(True).noise / weight
 
+        floor = [
+            own + EPS * loses_digits(side) / weight
+            for own, side in zip(noise, (part.law.lower, part.law.upper), strict=True)
+        ]
+
         def tails(at: Array, upper: bool) -> tuple[Array, Array]:
             on_atoms = beyond[upper][x.searchsorted(at, side="right")]
-            return (part.tail(at, upper) - on_atoms) / weight, 4 * EPS * on_atoms / weight + noise[upper]
+            return (part.tail(at, upper) - on_atoms) / weight, 4 * EPS * on_atoms / weight + floor[upper]
 
         rungs = [part.quantile(np.append(_LADDER, [*(_LADDER * weight), 1e-300]), upper) for upper in (False, True)]
         # An end that was not declared shows as a quantile that has stopped moving.
@@ -91,7 +104,7 @@ class Measure:
         )
 
     def __mul__(self, other: "Measure") -> "Measure":
-        return _combine([(1.0, self, other)], self.precision).normalised()
+        return combine([(1.0, self, other)], self.precision).normalised()
 
     def __pow__(self, exponent: int) -> "Measure":
         if exponent < 2:
@@ -111,13 +124,13 @@ class Measure:
         for k in range(2, min(stride, shares.size - 1) + 1):
             # A rare power may misplace more of itself.
             precision = attrs.evolve(self.precision, cut=self.precision.cut / later[k])
-            powers.append(_combine([(1.0, powers[k // 2], powers[k - k // 2])], precision))
+            powers.append(combine([(1.0, powers[k // 2], powers[k - k // 2])], precision))
         total = None
         for start in reversed(range(0, shares.size, stride)):
             terms = [
                 (share, power, self._one) for share, power in zip(shares[start : start + stride], powers, strict=False)
             ]
-            total = _combine(terms if total is None else [*terms, (1.0, total, powers[stride])], self.precision)
+            total = combine(terms if total is None else [*terms, (1.0, total, powers[stride])], self.precision)
         assert total is not None
         return total.normalised()
 
@@ -150,7 +163,7 @@ class _Piece:
     right: Measure
     convolved: bool
 
-    def tail(self, s: Array, upper: bool, rtol: float, atol: float) -> Array:
+    def tail(self, s: Array, upper: bool, rtol: float, atol: Array) -> Array:
         inner, outer = self.left.table, self.right.table
         assert inner is not None
         if self.convolved:
@@ -164,6 +177,12 @@ class _Piece:
             tails = inner.tail((s - x[span, None]).reshape(-1), upper).reshape(-1, s.size)
             total += (masses[span, None] * tails).sum(axis=0)
         return total / masses.sum()  # type: ignore[no-any-return]
+
+    @property
+    def work(self) -> float:
+        if self.left.table is None or self.right.table is None or not self.convolved:
+            return self.right.atoms[0].size / 10  # a shift is one lookup, where a panel is several
+        return min(self.left.table.edges.size, self.right.table.edges.size)
 
     def rungs(self, upper: bool) -> Array:
         assert self.left.table is not None
@@ -188,7 +207,7 @@ class _Piece:
         return np.add.outer(x, y).reshape(-1), weights.reshape(-1)
 
 
-def _combine(terms: Sequence[_Term], precision: Precision) -> Measure:
+def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     """The sum of the terms, tabulated once, so that the next product costs no more than this one."""
     atoms, pieces, kinks = [_NONE], [], [_NONE]
     for factor, left, right in terms:
@@ -211,9 +230,18 @@ def _combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     cut = min(precision.cut / weight, 1e-4)
     noise = [max(max(piece.left.noise[side], piece.right.noise[side]) for piece in pieces) for side in (0, 1)]
 
+    work, work_per_value = 0.0, sum(piece.work for piece in pieces)
+
     def tails(s: Array, upper: bool) -> tuple[Array, Array]:
-        atol = cut / 1e4 + noise[upper] / 100
-        total = sum(p.weight * p.tail(s, upper, precision.rtol / 10, atol * weight / p.weight) for p in pieces)
+        nonlocal work
+        work += s.size * work_per_value
+        if work > _MAX_WORK:
+            raise NumericalError("a sum has too many kinks and atoms to tabulate; draw from it instead")
+        total, rtol = np.zeros_like(s), precision.rtol / 2
+        # The cheap pieces go first, since what they add up to excuses error in the others.
+        for piece in sorted(pieces, key=lambda piece: piece.convolved):
+            atol = (rtol / 4 * total + (cut / 1e3 + noise[upper] / 100) * weight) / piece.weight
+            total += piece.weight * piece.tail(s, upper, rtol, atol)
         return total / weight, np.full_like(s, noise[upper])
 
     rungs = np.unique([piece.rungs(upper) for piece in pieces for upper in (False, True)])

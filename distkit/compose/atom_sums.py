@@ -22,15 +22,15 @@ _FFT_NOISE = 1e-15
 def add_atoms(first: Atoms, second: Atoms, *, rough: bool) -> Atoms:
     """Every mass keeps its relative accuracy, unless `rough` allows an FFT for lists too long for that."""
     (x, p), (y, q) = first, second
-    if x.size * y.size > 1024 and (step := _common_step(x, y)):
+    if x.size * y.size > 1024 and (step := _common_step(x, y) or (rough and _nearly_common_step(x, y))):
         lengths = [(ends[-1] - ends[0]) / step + 1 for ends in (x, y)]
         products = lengths[0] * lengths[1]
         worth_it = products < 200 * x.size * y.size or x.size * y.size > _MAX_PAIRS
         if worth_it and sum(lengths) <= 2 * MAX_ATOMS and (products <= _MAX_PRODUCTS or rough):
-            a, b = (np.bincount(((at - at[0]) / step).astype(np.intp), masses) for at, masses in (first, second))
-            masses = np.convolve(a, b) if products <= _MAX_PRODUCTS / (25 if rough else 1) else _by_fft(a, b)
-            held = np.flatnonzero(masses)
-            return x[0] + y[0] + step * held, masses[held]
+            a, b = _on_grid(first, step), _on_grid(second, step)
+            masses = _by_fft(a, b) if rough and products > _MAX_PRODUCTS / 25 else np.convolve(a, b)
+            cells = np.flatnonzero(masses)
+            return x[0] + y[0] + step * cells, masses[cells].astype(np.float64)
     if x.size * y.size > _MAX_PAIRS:
         raise NumericalError(f"a sum of {x.size} and {y.size} atoms is too large to list; draw from it instead")
     return merged(np.add.outer(x, y).reshape(-1), np.outer(p, q).reshape(-1))
@@ -42,6 +42,19 @@ def _common_step(x: Array, y: Array) -> float:
     if (np.append(x, y) % unit).any():
         return 0.0
     return unit * float(np.gcd.reduce((np.append(np.diff(x), np.diff(y)) / unit).astype(np.int64)))
+
+
+def _nearly_common_step(x: Array, y: Array) -> float:
+    """The least gap, if all others are multiples of it but for rounding, as with amounts in cents. Or 0."""
+    longest = max(x, y, key=len)
+    span = longest[-1] - longest[0]
+    step = float(span / np.rint(span / np.append(np.diff(x), np.diff(y)).min()))
+    cells = np.append(x - x[0], y - y[0]) / step
+    return step if np.abs(cells - np.rint(cells)).max() < 1e-7 else 0.0
+
+
+def _on_grid(atoms: Atoms, step: float) -> Array:
+    return np.bincount(np.rint((atoms[0] - atoms[0][0]) / step).astype(np.intp), atoms[1]).astype(np.float64)
 
 
 def _by_fft(a: Array, b: Array) -> Array:

@@ -16,7 +16,7 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, patch, quietly
 
 T = TypeVar("T")
 
@@ -27,8 +27,7 @@ def kept(compute: Callable[[Any], T]) -> T:
     def get(self: Distribution) -> Any:
         store = self._setup.kept
         if compute.__name__ not in store:
-            with np.errstate(all="ignore"):
-                store[compute.__name__] = compute(self)
+            store[compute.__name__] = quietly(compute)(self)
         return store[compute.__name__]
 
     return property(functools.wraps(compute)(get))  # type: ignore[return-value]
@@ -126,7 +125,7 @@ class Composite(Distribution):
 
     @property
     def points(self) -> ArrayLike:
-        return np.unique(np.concatenate([np.empty(0), *(landmarks(part) for part in self._parts)]))
+        return thinned(np.concatenate([np.empty(0), *(landmarks(part) for part in self._parts)]))
 
     @property
     def _table_draws(self) -> float | None:
@@ -135,7 +134,9 @@ class Composite(Distribution):
 
     @property
     def _table_quantiles(self) -> float | None:
-        return math.inf if self._is_atomic and not self._lattice else 2**13
+        if self._has_atoms and not self._lattice:  # atoms are looked up, and each costs a table some pieces
+            return math.inf if self._is_atomic else 2**17
+        return 2**13
 
     def _hooks_in_use(self) -> dict[str, str]:
         unused = set()
@@ -162,6 +163,7 @@ def is_plugged(dist: Distribution) -> bool:
     )
 
 
+@quietly
 def landmarks(part: Part) -> Array:
     """Where a part's density may be singular or hard to find: its ends, its hints, and its middle if it is narrow."""
     law = part.law
@@ -169,6 +171,12 @@ def landmarks(part: Part) -> Array:
     if abs(law.quartiles[1]) > 100 * law.spread:
         marks = np.append(marks, law.quartiles[1])
     return marks[np.isfinite(marks)]  # type: ignore[no-any-return]
+
+
+def thinned(points: Array) -> Array:
+    """At most a thousand hints, which is a second of set-up."""
+    points = np.unique(points)
+    return points[:: points.size // 1000 + 1]
 
 
 def draws_of(dist: Distribution, count: int, rng: Generator) -> Array:

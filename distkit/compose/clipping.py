@@ -83,7 +83,7 @@ class Clipped(Composite):
     def _limits_of_parts(self, upper: bool) -> Limits:
         limits, bound = Part(self.base).limits(upper), at(self.high if upper else self.low)
         if np.isfinite(bound[0]) and self._mass(bound, False)[0] > (limits.log.least if limits.log else 0):
-            return Limits(noise=limits.noise)
+            return limits.lifted()
         return limits
 
     def _describe(self) -> str:

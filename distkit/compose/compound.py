@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.algebra import Measure, Precision
+from distkit.compose.atomic import Constant
 from distkit.compose.base import draws_of, kept
 from distkit.compose.cumulants import WithCumulants, cumulant
 from distkit.compose.generating import generating_function
@@ -16,7 +17,7 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import Query, expectation
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import LONG_BLOCK, Array, branch, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, branch, quietly, spans
 
 #: A compound promises 1e-6 down to this tail.
 _LEAST_TAIL = 1e-9
@@ -35,12 +36,12 @@ class Compound(WithCumulants):
 
     _has_density = True
 
+    @quietly
     def __attrs_post_init__(self) -> None:
         require_distribution(self.severity, "severity")
         count = Part(require_distribution(self.count, "count"))
-        with np.errstate(all="ignore"):
-            if not count.law.lattice or (count.low < 0 and count.tail(at(-1), False, True)[0] > -math.inf):
-                raise ParameterError(f"count must be a distribution on the integers 0, 1, ..., got {self.count!r}")
+        if not count.law.lattice or (count.low < 0 and count.tail(at(-1), False, True)[0] > -math.inf):
+            raise ParameterError(f"count must be a distribution on the integers 0, 1, ..., got {self.count!r}")
 
     @property
     def _operands(self) -> tuple[Distribution, ...]:
@@ -68,9 +69,15 @@ class Compound(WithCumulants):
         return max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
 
     def _build(self) -> Distribution:
-        # Each claim's error counts once for every claim: misplaced mass in full, and relative errors as a random walk.
-        precision = Precision(rtol=2e-8 / math.sqrt(self._usual_count + 10), cut=1e-17 / self._usual_count, rough=True)
-        return as_law(generating_function(self.count, Measure.of(Part(self.severity), precision)), self._lattice)
+        if isinstance(self.severity, Constant):
+            return self.count * self.severity.value
+        severity = Measure.of(Part(self.severity), self._precision.no_finer_than([Part(self.severity)]))
+        return as_law(generating_function(self.count, severity), self._lattice)
+
+    @property
+    def _precision(self) -> Precision:
+        """A claim's error counts once for every claim: misplaced mass in full, relative errors as a random walk."""
+        return Precision(rtol=3e-7 / math.sqrt(self._usual_count + 10), cut=1e-17 / self._usual_count, rough=True)
 
     @kept
     def _log_mass_at_zero(self) -> float:
@@ -105,10 +112,11 @@ class Compound(WithCumulants):
     def _table_draws(self) -> float:
         if self._is_plugged:
             return math.inf
-        with np.errstate(all="ignore"):
-            return _CLAIMS_PER_TABLE / max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
+        return _CLAIMS_PER_TABLE / max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
 
     def _sample(self, size: int, rng: Generator, /) -> Array:
+        if isinstance(self.severity, Constant):
+            return self.severity.value * draws_of(self.count, size, rng)
         ends = np.cumsum(draws_of(self.count, size, rng))
         if ends[-1] > _MAX_CLAIMS:
             raise NumericalError(f"{size} draws of {self._label()} need {ends[-1]:.1g} claims, too many to add up")
@@ -133,9 +141,9 @@ class Compound(WithCumulants):
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         count, severity = self._parts
-        own = numeric_limits(self._label(), _LEAST_TAIL)
+        own = numeric_limits(self._label(), _LEAST_TAIL, self._precision)
         if not upper and severity.low >= 0 and self._log_mass_at_zero >= math.log(_LEAST_TAIL):
-            return Limits()
+            return own.lifted()
         return Limits.combine([(1.0, own), (self._usual_count, severity.limits(upper)), (1.0, count.limits(upper))])
 
     def _describe(self) -> str:

@@ -17,21 +17,21 @@ _MAX_ROUNDS, _MAX_PIECES = 60, 2**18
 _QUARTERS = np.array([0.25, 0.5, 0.75])[:, None]
 
 
-def convolved_tail(inner: TailTable, outer: TailTable, s: Array, upper: bool, rtol: float, atol: float) -> Array:
+def convolved_tail(inner: TailTable, outer: TailTable, s: Array, upper: bool, rtol: float, atol: Array) -> Array:
     """The mean of inner's tail at s - Y, with Y from `outer`.
 
     That tail is monotone in Y, so its values at a piece's two ends bound the piece: no narrow feature can hide.
     """
     out = np.empty_like(s)
     for span in spans(s.size, max(LONG_BLOCK // outer.edges.size, 1)):
-        out[span] = _Integrals(inner, outer, s[span], upper, rtol, atol).run()
+        out[span] = _Integrals(inner, outer, s[span], upper, rtol, atol[span]).run()
     return out
 
 
 class _Integrals:
     """A piece is a part, from `start` to `stop` along it, of one of outer's panels, for one s."""
 
-    def __init__(self, inner: TailTable, outer: TailTable, s: Array, upper: bool, rtol: float, atol: float) -> None:
+    def __init__(self, inner: TailTable, outer: TailTable, s: Array, upper: bool, rtol: float, atol: Array) -> None:
         self.inner, self.outer, self.s, self.upper, self.rtol, self.atol = inner, outer, s, upper, rtol, atol
 
     def run(self) -> Array:
@@ -58,7 +58,7 @@ class _Integrals:
             ]
             value, error, first, last = map(np.concatenate, zip(*parts, strict=True))
             so_far = np.maximum(total + np.bincount(owner, np.maximum(value - error, 0), s.size), at_least)
-            good = error <= self.rtol * so_far[owner] + self.atol
+            good = error <= self.rtol * so_far[owner] + self.atol[owner]
             total += np.bincount(owner[good], value[good], s.size)
             owner, panel, start, stop = self._cut(*compress(~good, owner, panel, start, stop, first, last))
         raise NumericalError(f"the convolution did not converge at x = {s[owner[0]]}")

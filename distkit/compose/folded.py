@@ -14,7 +14,7 @@ from distkit.compose.transformed import through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, quietly
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -35,6 +35,7 @@ class Folded(Rewritten):
         return self.base._lattice and self.negative.keeps_integers and self.positive.keeps_integers
 
     @property
+    @quietly
     def support(self) -> tuple[float, float]:
         return self._build().support
 

@@ -14,6 +14,7 @@ from distkit.compose.transformed import through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Distribution
 from distkit.errors import ParameterError
+from distkit.numerics.arrays import quietly
 
 
 def operate(operator: str, left: object, right: object) -> Distribution:
@@ -46,6 +47,7 @@ def exp(dist: Distribution) -> Distribution:
     return through(require_distribution(dist, "dist"), Arithmetic("exp", 0, True))
 
 
+@quietly
 def log(dist: Distribution) -> Distribution:
     """The law of log(X), for a positive X."""
     _require_no_zero(require_distribution(dist, "dist"), "log")
@@ -117,9 +119,8 @@ def _by_sign(dist: Distribution, negative: Arithmetic, positive: Arithmetic, tex
 
 def _require_no_zero(dist: Distribution, what: str) -> None:
     part = Part(dist)
-    with np.errstate(all="ignore"):
-        if part.law.has_atoms and part.mass(at(0), True)[0] > -math.inf:
-            raise ParameterError(f"{what} needs X to avoid 0, but {dist!r} has a mass of {part.mass(at(0))[0]} there")
+    if part.law.has_atoms and part.mass(at(0), True)[0] > -math.inf:
+        raise ParameterError(f"{what} needs X to avoid 0, but {dist!r} has a mass of {part.mass(at(0))[0]} there")
 
 
 def _non_negative(dist: Distribution, what: str) -> Distribution:
@@ -127,7 +128,6 @@ def _non_negative(dist: Distribution, what: str) -> Distribution:
     part = Part(dist)
     if part.low >= 0:
         return dist
-    with np.errstate(all="ignore"):
-        if part.tail_before(at(0), False, True)[0] > -math.inf:
-            raise ParameterError(f"{what} needs X >= 0, but {dist!r} has mass below 0; truncate it first")
+    if part.tail_before(at(0), False, True)[0] > -math.inf:
+        raise ParameterError(f"{what} needs X >= 0, but {dist!r} has mass below 0; truncate it first")
     return Truncated(dist, 0.0, math.inf)

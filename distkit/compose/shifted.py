@@ -5,16 +5,17 @@ from collections.abc import Callable
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, kept
+from distkit.compose.base import Composite, kept, landmarks, thinned
 from distkit.compose.part import Part, at
-from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
+from distkit.distribution.atoms import NEGLIGIBLE_TAIL
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 
 #: Each value costs one call of the other term per shift, so this many make a quantile take some seconds.
-_MAX_SHIFTS = 2**17
+MAX_SHIFTS = 2**17
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -37,6 +38,18 @@ class Shifted(Composite):
         steps, rest = self._parts
         return steps.low + rest.low, steps.high + rest.high
 
+    @property
+    def points(self) -> ArrayLike:
+        steps, rest = self._parts
+        marks = landmarks(rest)
+        try:
+            x = self._shifts[0]
+        except NumericalError:
+            x = landmarks(steps)
+        # Copies that lie far apart are each a narrow peak.
+        apart = np.diff(x).max(initial=0) > 10 * rest.law.spread
+        return thinned(np.add.outer(x, np.append(marks, rest.law.quartiles[1:2] if apart else [])))
+
     @kept
     def _window(self) -> tuple[float, int] | None:
         """The top of rest's range and its length, if that is shorter than the list of steps."""
@@ -44,15 +57,11 @@ class Shifted(Composite):
         low, high = (rest.quantile(at(NEGLIGIBLE_TAIL), upper)[0] for upper in (False, True))
         width = high - low + 3 if steps.law.lattice else math.inf
         try:
-            count = (
-                self._shifts[0].size
-                if not steps.law.lattice or np.ptp(lattice_ends(steps.law, 1e-3)) < 1e4 or width > 1e3
-                else math.inf
-            )
+            count: float = self._shifts[0].size
         except NumericalError:
             count = math.inf
-        if min(width, count) > _MAX_SHIFTS:
-            raise NumericalError(f"{self!r} needs over {_MAX_SHIFTS} shifts for each value; draw from it instead")
+        if min(width, count) > MAX_SHIFTS:
+            raise NumericalError(f"{self!r} needs over {MAX_SHIFTS} shifts for each value; draw from it instead")
         return (high, int(width)) if width < count else None
 
     @kept

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.algebra import Measure, Precision
-from distkit.compose.atomic import Constant
+from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
 from distkit.compose.cumulants import WithCumulants, cumulant
 from distkit.compose.part import Part, at
-from distkit.compose.shifted import Shifted
+from distkit.compose.shifted import MAX_SHIFTS, Shifted
 from distkit.compose.tabulated import as_law, numeric_limits
+from distkit.compose.wide_sum import WideSum
+from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError
@@ -96,7 +98,8 @@ class Sum(WithCumulants):
     def _limits_of_parts(self, upper: bool) -> Limits:
         parts = self._parts
         on_end = np.prod([part.mass(at(part.high if upper else part.low))[0] for part in parts])
-        own = Limits() if on_end >= _LEAST_TAIL else numeric_limits(self._label(), _LEAST_TAIL)
+        own = numeric_limits(self._label(), _LEAST_TAIL, _PRECISION)
+        own = own.lifted() if on_end >= _LEAST_TAIL else own
         return Limits.combine([(1.0, own), *((1.0, part.limits(upper)) for part in parts)])
 
     def _describe(self) -> str:
@@ -104,12 +107,14 @@ class Sum(WithCumulants):
 
 
 def _convolve(terms: tuple[Distribution, ...]) -> Distribution:
-    if len(terms) == 1:
+    # A lone composition is tabulated too, so that its cost is not paid again for every shift.
+    if len(terms) == 1 and (not terms[0]._operands or Part(terms[0]).law.has_atoms):
         return terms[0]
+    precision = _PRECISION.no_finer_than(map(Part, terms))
     # A run of one term is doubled up, unless atoms would then round otherwise than the draws.
     has_atoms = all(Part(term).law.has_atoms for term in terms)
     runs = [[term] for term in terms] if has_atoms else [list(run) for _, run in itertools.groupby(terms, key=id)]
-    total = functools.reduce(operator.mul, (Measure.of(Part(run[0]), _PRECISION) ** len(run) for run in runs))
+    total = functools.reduce(operator.mul, (Measure.of(Part(run[0]), precision) ** len(run) for run in runs))
     return as_law(total, all(term._lattice for term in terms))
 
 
@@ -119,8 +124,10 @@ def _add_atomic(terms: list[Distribution]) -> Distribution:
     except NumericalError:
         if not all(term._lattice for term in terms):
             raise
-    # One lattice is too long to list, so it is shifted by the others.
-    *short, longest = sorted(
-        terms, key=lambda term: float(np.ptp([Part(term).quantile(at(1e-15), up) for up in (False, True)]))
-    )
-    return Shifted(_convolve(tuple(short)), longest)
+    # The longest lattice cannot be listed, so it is shifted by the others if they can.
+    *rest, longest = sorted(terms, key=lambda term: np.ptp(lattice_ends(Part(term).law, NEGLIGIBLE_TAIL)))
+    others = _add_atomic(rest)
+    if isinstance(others, WideSum):
+        raise NumericalError(f"a sum of three lattices as long as {rest[-1]!r} is out of reach; draw from it instead")
+    is_short = isinstance(others, Atomic) or np.ptp(lattice_ends(Part(others).law, NEGLIGIBLE_TAIL)) < MAX_SHIFTS / 8
+    return Shifted(others, longest) if is_short else WideSum(others, longest)

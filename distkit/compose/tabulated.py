@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.algebra import Measure
+from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Atomic
 from distkit.compose.base import Composite
 from distkit.compose.mixture import Mixture
@@ -25,12 +25,12 @@ def as_law(measure: Measure, lattice: bool) -> Distribution:
     return Mixture([Atomic(x, masses, False), continuous], [masses.sum(), measure.weight]) if x.size else continuous
 
 
-def numeric_limits(label: str, least: float) -> Limits:
+def numeric_limits(label: str, least: float, precision: Precision) -> Limits:
     # A hair of slack, so that the log tail at the last quantile allowed is allowed too.
     limit = Limit(
         0.999 * least, f"{label} is computed numerically, and has relative accuracy only in tails of {least:g} or more"
     )
-    return Limits(None, limit, limit, limit, limit)
+    return Limits(None, limit, limit, limit, limit, table_rtol=precision.rtol)
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)
@@ -60,7 +60,10 @@ class Tabulated(Composite):
     def _expect_through_parts(self, query: Query) -> Integral:
         """Over the table's own panels, since its density jumps by its error at their edges."""
         law, edges = self._setup.law, self.table.edges
-        terrain = Terrain(law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1])
+        known = np.where(np.isinf(self.support), edges[[1, -2]], self.support)
+        terrain = Terrain(
+            law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1], (known[0], known[1])
+        )
         integrand = weighted(query.g, law.function("logpdf"), False, query.what)
         return attrs.evolve(query, rtol=max(query.rtol, 1e-8)).integrate(integrand, terrain, pole_allowed=True)
 

@@ -58,7 +58,7 @@ class TailTable:
         panel = self.edges[1:-1].searchsorted(x, side="right")
         along = np.log1p((x - self.near[panel]) / self.gap[panel]) / self.length[panel]
         logs = polynomials.evaluate(self.logs, along, panel)
-        return panel, along, np.where((x > self.edges[0]) & (x < self.edges[-1]) & (along < np.inf), logs, -np.inf)
+        return panel, along, np.where((x > self.edges[0]) & (x < self.edges[-1]) & np.isfinite(along), logs, -np.inf)
 
     def tail(self, x: Array, upper: bool) -> Array:
         panel, _, logs = self._locate(x)
@@ -81,7 +81,7 @@ class TailTable:
     def fit(cls, request: Request) -> "TailTable":
         x, below, above = _survey(request)
         centre = int(np.argmin(np.abs(below - 0.5)))
-        spread = float(np.ptp(x.take(below.searchsorted([0.1, 0.9]) - [1, 0], mode="clip")))
+        spread = float(np.ptp(x.take(below.searchsorted([0.1, 0.9]) - np.array([1, 0]), mode="clip")))
         spread = max(spread, 4 * float(ulp(x[centre])))
         lower = _fit_side(request, x[: centre + 1], below[: centre + 1], spread, upper=False)
         upper = _fit_side(request, x[centre:][::-1], above[centre:][::-1], spread, upper=True)
@@ -101,6 +101,7 @@ def _survey(request: Request) -> tuple[Array, Array, Array]:
         if top.size:
             sf[top], noise[top] = request.tails(added[top], True)
         sound = np.minimum(cdf, sf) > np.maximum(request.cut, 30 * noise)
+        sound &= np.abs(added[:, None] - request.ends).min(axis=1) > 1e-300
         columns = [np.append(*pair) for pair in zip((x, below, above, usable), (added, cdf, sf, sound), strict=True)]
         x, below, above, usable = compress(np.unique(columns[0], return_index=True)[1], *columns)
         # Steps across the median that are tall, and steps off the usable part that leave much of a tail behind.
@@ -138,7 +139,9 @@ def _fit_side(request: Request, x: Array, tail: Array, spread: float, *, upper: 
         logs, error, good = _fit_panels(request, near, far, gap, length, upper)
         # Noise survives halving in both halves; a singular point stays in one.
         stubborn = error > parent_error / 4
-        good |= (error < 1e-7) & stubborn & np.roll(stubborn, near.size // 2)
+        good |= (
+            ((error < 1e-7) | (error * np.exp(logs[0]) < request.cut)) & stubborn & np.roll(stubborn, near.size // 2)
+        )
         middle = near + gap * np.expm1(length / 2)
         good |= (middle == near) | (middle == far)
         done.append(compress(good, near, far, gap, length, logs))
@@ -181,14 +184,7 @@ def _extrapolation(
     for near, far, _, lengths, logs in done:
         for k in np.flatnonzero((near if from_end else far) == last):
             rate = max(2 * logs[1::2, k].sum() / lengths[k] * (1 if from_end else -1), 1e-3)
-    if from_end:
-        start = pivot - outward * max(float(ulp(pivot)), 1e-300 * abs(last - pivot), 1e-308)
-        start, stop = (start if outward * (start - last) > 0 else last), last
-        length = max(float(np.log1p((stop - start) / (start - pivot))), 1e-300)
-        first, final = log_tail - rate * length, log_tail
-    else:
-        start, stop, length = last, outward * HUGE, 1.0
-        first, final = log_tail, log_tail - rate
     logs = np.zeros((polynomials.DEGREE + 1, 1))
-    logs[:2, 0] = (first + final) / 2, (final - first) / 2
-    return [np.array([value]) for value in (start, stop, start - pivot, length)] + [logs]
+    half_rise = (rate if from_end else -rate) / 2
+    logs[:2, 0] = log_tail + half_rise, half_rise
+    return [np.array([value]) for value in (last, pivot if from_end else outward * HUGE, last - pivot, 1.0)] + [logs]

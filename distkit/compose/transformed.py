@@ -19,13 +19,14 @@ from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import previous, ulp
 
 ArrayFunction = Callable[[Array], ArrayLike]
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")
 
 
+@quietly
 def transform(
     dist: Distribution, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
 ) -> Distribution:
@@ -34,20 +35,17 @@ def transform(
     if not (callable(forward) and callable(inverse) and (derivative is None or callable(derivative))):
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
     step = UserMap(forward, inverse, derivative, True)  # type: ignore[arg-type]
-    with np.errstate(all="ignore"):
-        x = np.unique(base.quantile(np.concatenate([[1e-6, 1e-3], np.arange(1, 32) / 32, [0.999, 1 - 1e-6]]), False))
-        y = step.forward(x)
-        rises = np.diff(y)
-        if np.isnan(y).any() or ((rises > 0).any() and (rises < 0).any()) or (x.size > 1 and y[0] == y[-1]):
-            raise ParameterError(f"forward must be strictly monotone where {dist!r} has mass, but maps {x} to {y}")
-        # Where the map flattens to within rounding, any x that gives the same y will do.
-        back = step.inverse(y)
-        wrong = (np.abs(back - x) > 1e-6 * (np.abs(x) + base.law.spread)) & ~(
-            np.abs(step.forward(back) - y) <= 8 * ulp(y)
-        )
-        if (wrong | np.isnan(back)).any():
-            k = int(np.argmax(wrong | np.isnan(back)))
-            raise ParameterError(f"inverse must undo forward, but {x[k]} goes to {y[k]} and back to {back[k]}")
+    x = np.unique(base.quantile(np.concatenate([[1e-6, 1e-3], np.arange(1, 32) / 32, [0.999, 1 - 1e-6]]), False))
+    y = step.forward(x)
+    rises = np.diff(y)
+    if np.isnan(y).any() or ((rises > 0).any() and (rises < 0).any()) or (x.size > 1 and y[0] == y[-1]):
+        raise ParameterError(f"forward must be strictly monotone where {dist!r} has mass, but maps {x} to {y}")
+    # Where the map flattens to within rounding, any x that gives the same y will do.
+    back = step.inverse(y)
+    wrong = (np.abs(back - x) > 1e-6 * (np.abs(x) + base.law.spread)) & ~(np.abs(step.forward(back) - y) <= 8 * ulp(y))
+    if (wrong | np.isnan(back)).any():
+        k = int(np.argmax(wrong | np.isnan(back)))
+        raise ParameterError(f"inverse must undo forward, but {x[k]} goes to {y[k]} and back to {back[k]}")
     return through(dist, attrs.evolve(step, rising=bool(y[-1] >= y[0])))
 
 
@@ -78,17 +76,18 @@ class Transformed(Composite):
         return functools.reduce(lambda y, step: step.inverse(y), self.maps[::-1], y)
 
     @property
+    @quietly
     def support(self) -> tuple[float, float]:
         base = Part(self.base)
         # A user's formula may be NaN at an infinite end, or at an undeclared one, and sound just inside.
-        with np.errstate(all="ignore"):
-            ends = self._forward(np.array([base.low, base.high]))
-            for upper in np.flatnonzero(np.isnan(ends)):
-                inside = self._forward(base.quantile(10.0 ** -np.array([323.0, 300, 100, 30, 15, 6]), bool(upper)))
-                ends[upper] = inside[~np.isnan(inside)][0]
+        ends = self._forward(np.array([base.low, base.high]))
+        for upper in np.flatnonzero(np.isnan(ends)):
+            inside = self._forward(base.quantile(10.0 ** -np.array([323.0, 300, 100, 30, 15, 6]), bool(upper)))
+            ends[upper] = inside[~np.isnan(inside)][0]
         return float(ends.min()), float(ends.max())
 
     @property
+    @quietly
     def points(self) -> ArrayLike:
         marks = self._forward(np.append(landmarks(Part(self.base)), 0.0))
         return marks[np.isfinite(marks)]

@@ -13,7 +13,7 @@ from distkit.distribution.between import between, log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, branch, patch
+from distkit.numerics.arrays import Array, branch, patch, quietly
 from distkit.numerics.doubles import previous
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
@@ -32,6 +32,7 @@ def describe_bounds(low: float, high: float) -> str:
     return "".join(f", {name}={bound!r}" for name, bound in (("low", low), ("high", high)) if math.isfinite(bound))
 
 
+@quietly
 def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
     """The law of X given low <= X <= high."""
     result = Truncated(require_distribution(dist, "dist"), *as_bounds(low, high))
@@ -39,8 +40,7 @@ def truncate(dist: Distribution, low: float | None = None, high: float | None = 
     for upper in (False, True):
         # A tail that is one minus the other cannot tell a small mass out there from none.
         if (limit := base.limits(upper).log) and base.low <= result.high and result.low <= base.high:
-            with np.errstate(all="ignore"):
-                reach = base.tail_before(at(result.low), True) if upper else base.tail(at(result.high), False)
+            reach = base.tail_before(at(result.low), True) if upper else base.tail(at(result.high), False)
             if reach[0] < limit.least:
                 raise NumericalError(limit.message)
     if log_total == -math.inf:
@@ -59,14 +59,14 @@ class Truncated(Composite):
         return (self.base,)
 
     @property
+    @quietly
     def support(self) -> tuple[float, float]:
         base = Part(self.base)
         low, high = max(self.low, base.low), min(self.high, base.high)
         if base.law.is_atomic and not base.law.lattice and (low, high) != (base.low, base.high):
-            with np.errstate(all="ignore"):  # the ends are the first and last atoms inside
-                first = base.quantile(np.nextafter(base.tail_before(at(low), False), 1), False)[0]
-                last = base.quantile(np.nextafter(base.tail(at(high), True), 1), True)[0]
-                last = high if high == base.high or base.mass(at(high))[0] else last
+            first = base.quantile(np.nextafter(base.tail_before(at(low), False), 1), False)[0]
+            last = base.quantile(np.nextafter(base.tail(at(high), True), 1), True)[0]
+            last = high if high == base.high or base.mass(at(high))[0] else last
             return (first, last) if low <= first <= last <= high else (low, high)
         return (float(np.ceil(low)), float(np.floor(high))) if base.law.lattice else (low, high)
 
@@ -81,8 +81,7 @@ class Truncated(Composite):
         return float(previous(self.low)) if Part(self.base).law.has_atoms else self.low
 
     def log_total(self) -> float:
-        with np.errstate(all="ignore"):
-            return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
+        return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
     @kept
     def _total(self) -> tuple[float, float]:
@@ -128,7 +127,7 @@ class Truncated(Composite):
         base = Part(self.base)
         limits = Limits.combine([(math.exp(min(-self._total[1], 700)), base.limits(upper))])
         is_cut = self.high < base.high if upper else self.low > base.low
-        return Limits(noise=limits.noise) if is_cut else limits
+        return limits.lifted() if is_cut else limits
 
     def _describe(self) -> str:
         return f"truncate({self.base!r}{describe_bounds(self.low, self.high)})"

@@ -8,6 +8,8 @@ from distkit.numerics.doubles import HUGE, ulp
 from distkit.numerics.panels import Integrand
 from distkit.numerics.quadrature import log_integrals
 
+#: A thin interval that is not smooth after this many cuts holds a jump or noise, which limits any method.
+_THIN_ROUNDS = 2
 #: Offsets, in ulps, at which to look for the density to fall by a factor e: up to 2^26 times x.
 _PROBES = 4.0 ** np.arange(40)
 #: Panel edges in units of that length. An exponential tail is down to 1e-28 by the last.
@@ -17,7 +19,9 @@ _EDGES = np.array([0.0, 1, 4, 16, 64])
 def log_thin_probability(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
     """The log of P(low < X <= high), and the relative error."""
     edges = np.stack([low, high], axis=1)
-    return log_integrals(density, np.floor(edges) + 1 if density.lattice else edges, 1e-13)
+    return log_integrals(
+        density, np.floor(edges) + 1 if density.lattice else edges, 1e-13, _THIN_ROUNDS * (1 + 9 * density.lattice)
+    )
 
 
 def log_far_tail(density: Integrand, x: Array, end: float, upper: bool) -> Array:

@@ -14,7 +14,7 @@ from distkit.distribution.draws import stream
 from distkit.distribution.setup import Setup
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter
-from distkit.numerics.arrays import Array, IntArray, apply, real_array, spans
+from distkit.numerics.arrays import Array, IntArray, apply, quietly, real_array, spans
 from distkit.parameters import probability
 from distkit.sampling.source import Source
 from distkit.sampling.streams import Seed, Size, as_shape
@@ -39,8 +39,6 @@ class _SizedArray(Protocol):
 
 Scalar: TypeAlias = float | np.floating[Any] | np.integer[Any]
 Many: TypeAlias = _SizedArray | Sequence[Any]
-
-_quietly = np.errstate(all="ignore")
 
 
 @attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
@@ -203,7 +201,7 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
     def probability(self, low: Many, high: Scalar | Many) -> Array: ...
     @overload
     def probability(self, low: Scalar, high: Many) -> Array: ...
-    @_quietly
+    @quietly
     def probability(self, low: Any, high: Any) -> Any:
         """P(low < X <= high), without cancellation."""
         try:
@@ -262,12 +260,12 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
         """The mean of `-logpdf`, in nats."""
         return self._setup.moments.get("entropy")
 
-    @_quietly
+    @quietly
     def moment(self, order: float) -> float:
         """The raw moment E X^order."""
         return self._setup.moments.moment(order)
 
-    @_quietly
+    @quietly
     def expect(self, function: Callable[[Array], ArrayLike]) -> float:
         """E function(X), for a function of arrays."""
         return self._setup.moments.expect(function)
@@ -276,7 +274,7 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
     def sample(self, size: None = None, *, rng: Seed = None, source: Source | None = None) -> DrawT: ...
     @overload
     def sample(self, size: Size, *, rng: Seed = None, source: Source | None = None) -> DrawsT: ...
-    @_quietly
+    @quietly
     def sample(self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None) -> Any:
         """One draw, or an array of shape `size`. `rng` is whatever `numpy.random.default_rng` takes.
 
@@ -364,7 +362,7 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
             setup = self.__dict__[state.SETUP] = Setup(self, Distribution)
         return setup
 
-    @_quietly
+    @quietly
     def _evaluate(self, name: str, x: Any) -> Any:
         fill = self._setup.fill(name)
         if type(x) is float:
@@ -377,6 +375,7 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
 Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above
 
 
+@quietly
 def _operate(operator: str, left: object, right: object) -> Distribution:
     from distkit.compose.operators import operate  # the one reference to a row above
 

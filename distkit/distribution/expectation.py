@@ -12,9 +12,11 @@ from distkit.derive.integral import Integral
 from distkit.derive.mass import RTOL
 from distkit.derive.rays import Terrain
 from distkit.distribution.law import Law
+from distkit.distribution.limits import Limits
+from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, Function, branch
-from distkit.numerics.doubles import HUGE
+from distkit.numerics.doubles import HUGE, previous, ulp
 from distkit.numerics.panels import Integrand
 
 #: A function of x, as the log of its magnitude and its sign.
@@ -24,8 +26,12 @@ Signed: TypeAlias = Callable[[Array], tuple[Array, Array]]
 _BLUNT_RTOL = 1e-8
 #: One minus the other tail has one digit left here.
 _BLUNT_TAIL = 2e-15
-#: Two tails that a formula rounded to 1e-16 cannot tell apart.
-_LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14])
+#: Two tails that a formula rounded to 1e-16 cannot tell apart, and one that it can.
+_LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14, 1e-11])
+#: How far below its stated tail a sum's table still has a few digits.
+_TABLE_REACH = 1e-8
+#: This many atoms get panel edges of their own.
+_MAX_STEPS = 10_000
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
 
@@ -103,16 +109,20 @@ def attempt(law: Law, query: Query) -> Integral:
 
 def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:
     terrain = law.mass.terrain
-    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks))
+    known = list(terrain.known)
+    for side in (law.lower, law.upper):
+        limits = Limits.of(law, side.tail_name)
+        if limits.table_rtol and limits.log and math.isinf(side.ends[0]):  # beyond its cut, a table is only a guess
+            known[side.upper] = side.unaided.block(np.array([limits.log.least * _TABLE_REACH]))[0]
+            query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
+    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks), known=(known[0], known[1]))
     integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
     return query.integrate(integrand, terrain, caps=caps, pole_allowed=True)
 
 
 def over_atoms(law: Law, query: Query) -> Integral | None:
     """The sum over the listed atoms, unless they are too many, or the terms at a cut end of the list still count."""
-    try:
-        x = law.atoms[0]
-    except NumericalError:
+    if (x := law.listable_atoms) is None:
         return None
     logs, sign = weighted(query.g, law.function("logpmf"), True, query.what).log_and_sign(x)
     total = Integral.of_terms(logs, np.asarray(sign))
@@ -151,6 +161,12 @@ def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integ
     return Integrand(log_and_sign, lattice)
 
 
+def loses_digits(side: Side) -> bool:
+    """Whether the quantile stalls between two small tails, and not for want of doubles."""
+    first, second, further = side.unaided.block(_LOSSY_PROBE)
+    return bool(first == second and abs(further - first) > 1e11 * ulp(first))
+
+
 def _over_quantiles(law: Law, query: Query) -> Integral:
     """The mean of g over the quantiles, each half from its own end if that is sharp."""
 
@@ -160,10 +176,13 @@ def _over_quantiles(law: Law, query: Query) -> Integral:
         quantile: Function = side.unaided.block
         marks = np.append(law.points, query.marks)
         hints = law.function(side.tail_name)(marks) if marks.size else marks
-        if not near_one and np.ptp(quantile(_LOSSY_PROBE)) == 0:
+        atoms = law.listable_atoms if law.has_atoms else None
+        steps = np.empty(0) if atoms is None else np.append(atoms[:_MAX_STEPS], previous(atoms[:_MAX_STEPS]))
+        breaks = law.function(side.tail_name)(steps) if steps.size else steps
+        if not near_one and loses_digits(side):
             # A formula that loses digits, such as 1/2 + arctan(x) / π, is no sharper than one minus a tail.
-            quantile, hints, near_one = (lambda p: side.unaided.block(1 - p)), 1 - hints, True
-        terrain = Terrain(0.5, 1.0, hints) if near_one else Terrain(0.0, 0.5, hints)
+            quantile, hints, breaks, near_one = (lambda p: side.unaided.block(1 - p)), 1 - hints, 1 - breaks, True
+        terrain = Terrain(0.5, 1.0, hints, breaks) if near_one else Terrain(0.0, 0.5, hints, breaks)
 
         def interior(p: Array) -> Array:
             return np.where((p > 0) & (p < 1), 0.0, -np.inf)

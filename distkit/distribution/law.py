@@ -29,7 +29,7 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
 from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
 from distkit.distribution.quantiles import Side
-from distkit.errors import ParameterError
+from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.base import Inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.newton import Newton
@@ -200,6 +200,14 @@ class Law:
         x = listed_atoms(self)
         masses = apply(blockwise(self.function("pmf")), x)
         return x[masses > 0], masses[masses > 0]
+
+    @lazy
+    def listable_atoms(self) -> Array | None:
+        """The atoms' positions, for a shortcut that can do without them."""
+        try:
+            return self.atoms[0] if self.has("atoms") else None
+        except NumericalError:
+            return None
 
     @lazy
     def quartiles(self) -> Array:

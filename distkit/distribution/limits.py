@@ -41,6 +41,12 @@ class Limits:
     density: Limit | None = None
     #: The absolute error of the plain tail.
     noise: float = 0.0
+    #: The tolerance of the roughest table behind the tail, which it is useless to refine beyond.
+    table_rtol: float = 0.0
+
+    def lifted(self) -> "Limits":
+        """For a tail that ends before any limit is reached."""
+        return Limits(noise=self.noise, table_rtol=self.table_rtol)
 
     @classmethod
     def combine(cls, parts: Iterable[tuple[float, "Limits"]]) -> "Limits":
@@ -58,7 +64,9 @@ class Limits:
         plain, log, quantile, log_quantile, density = map(
             strictest, ("plain", "log", "quantile", "log_quantile", "density")
         )
-        return cls(plain, log, quantile, log_quantile, density, sum(factor * limits.noise for factor, limits in parts))
+        noise = sum(factor * limits.noise for factor, limits in parts)
+        table_rtol = max((limits.table_rtol for _, limits in parts), default=0.0)
+        return cls(plain, log, quantile, log_quantile, density, noise, table_rtol)
 
     @classmethod
     def of(cls, law: Law, tail: str) -> "Limits":

@@ -1,6 +1,5 @@
 """Moments and other summaries: from a closed-form hook if there is one, else by quadrature or search."""
 
-import contextlib
 import math
 import numbers
 from collections.abc import Callable
@@ -136,11 +135,10 @@ class Moments:
 
     def _mode(self) -> float:
         law = self.law
-        if law.has("atoms") and law.has_atoms:
-            with contextlib.suppress(NumericalError) if law.lattice else contextlib.nullcontext():
-                x, masses = law.atoms
-                if x.size:
-                    return float(x[np.argmax(masses >= masses.max() * (1 - 1e-14))])
+        if law.has_atoms and (not law.lattice or law.listable_atoms is not None):
+            x, masses = law.atoms
+            if x.size:
+                return float(x[np.argmax(masses >= masses.max() * (1 - 1e-14))])
         if law.has_density:
             poles = [cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9]
             if poles:

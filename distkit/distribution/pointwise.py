@@ -80,7 +80,8 @@ class Pointwise:
                 if inside.any():
                     moved = np.exp(logs[inside]) * np.maximum(np.abs(x[inside] - median), law.spread)
                     mass = law.function(tail)(x[inside] - (law.lattice and tail == "sf"))
-                    in_valley = (moved < _VALLEY * mass) & (moved > 0) & (not law.is_atomic)
+                    in_valley = (moved < _VALLEY * mass) & (not law.is_atomic)
+                    in_valley &= (moved > 0) | (not self.limits(tail).noise)  # a user's flat cdf is a real gap
                     limit.require(np.where(in_valley, 0.0, np.maximum(mass, moved / 1e3)), exempt=moved < 0)
         return logs
 

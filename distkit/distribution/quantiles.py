@@ -14,7 +14,8 @@ from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
-from distkit.numerics.arrays import Array, Function, branch, extent, patch
+from distkit.numerics.arrays import Array, Function, apply, blockwise, branch, extent, patch
+from distkit.numerics.doubles import previous
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2, log1mexp
 
@@ -233,4 +234,19 @@ class Side:
                 exact[moved] = np.where(on_atom, exact[moved], x[moved])
             return exact
 
-        return settled
+        if law.lattice or (atoms := law.listable_atoms) is None or not atoms.size:
+            return settled
+        before, at = (np.maximum.accumulate(sign * apply(blockwise(tail), x)) for x in (previous(atoms), atoms))
+        fences = np.concatenate([[low], np.nextafter(atoms, np.inf)]), np.append(atoms, high)
+
+        def looked_up(p: Array) -> Array:
+            index = at.searchsorted(sign * p)
+            x = atoms.take(index, mode="clip")
+            between = (index == atoms.size) | (sign * p <= before.take(index, mode="clip"))
+            if law.is_atomic:  # an atom too light to be listed
+                return patch(x, between, settled, p)
+            return patch(
+                x, between, lambda p, k: np.minimum(np.maximum(guess(p), fences[0][k]), fences[1][k]), p, index
+            )
+
+        return looked_up

@@ -7,10 +7,11 @@ from distkit.distribution.draws import Draws
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
 from distkit.distribution.pointwise import Pointwise
-from distkit.numerics.arrays import Fill, blockwise
+from distkit.numerics.arrays import Fill, blockwise, quietly
 
 
 class Setup:
+    @quietly
     def __init__(self, owner: Any, base: type) -> None:
         self._owner, self._base = owner, base
         self._fingerprint = None if state.is_frozen(type(owner)) else state.fingerprint(owner, base)

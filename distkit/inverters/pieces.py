@@ -13,7 +13,7 @@ from distkit.numerics.doubles import EPS, ulp
 #: Pieces reach tails of 2^-25; one uniform in 17 million lies beyond and goes to the exact function.
 OCTAVES = 24
 #: A piece that fails is cut in four, down to a mass that is cheaper to leave to the exact function.
-_PARTS, _LEAST_MASS = 4, 2.0**-24
+_PARTS, _LEAST_MASS = 4, 2.0**-20
 #: Bounds the set-up at 86,000 exact quantiles, and the pieces at 0.7 MB.
 _MAX_PIECES = 4096
 #: The share of the tolerance that the pieces may use. The grid that is cut from them has the rest.
@@ -127,7 +127,7 @@ class _Fits:
 
         self.flat_values = self.ends[0][rise == 0]
         self._rises = rise > 32 * rounding
-        self._open = (width > np.minimum(_LEAST_MASS, start / 64)) & np.isfinite(x).any(axis=0)
+        self._open = (width > np.minimum(_LEAST_MASS, start / 16)) & np.isfinite(x).any(axis=0)
 
     def give_up_failures(self, flat_values: Array) -> tuple[Any, ...]:
         """The key, width and error of the pieces to split, each returned once.

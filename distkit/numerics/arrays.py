@@ -27,6 +27,9 @@ LONG_BLOCK = 4 * BLOCK
 # freed (mallopt(3), M_MMAP_THRESHOLD). Without this untouched 8 MB, temporaries cost up to twice the arithmetic.
 np.empty(2**20)
 
+#: Decorates a way into the numerics, where overflow and log(0) are expected and handled.
+quietly = np.errstate(all="ignore")
+
 
 def spans(size: int, length: int = BLOCK) -> Iterator[slice]:
     """Consecutive slices that cover `size` elements."""

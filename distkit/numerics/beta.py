@@ -11,6 +11,9 @@ from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import Tail
 from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, stirling_error
 
+#: SciPy rounds (a + b) x, which costs √a ulps for each standard deviation. The fraction takes over where it
+#: converges in a few hundred terms.
+_LARGE_SHAPES, _OFF_CENTRE = 1e4, 1.5
 #: How close to the truth SciPy's quantile must prove to be: a fifth of what distkit promises.
 _QUANTILE_RTOL = 2e-13
 
@@ -44,8 +47,19 @@ def log_kernel_at_mean(a: Values, b: Values) -> Array:
 
 
 def _shortfall(x: Array, a: Values, b: Values) -> Array:
-    """a - (a + b) x, from whichever of x and 1 - x is exact."""
-    return np.where(x < 0.5, a - (a + b) * x, (a + b) * (1 - x) - b)
+    """a - (a + b) x, with the roundings of the sum and the product put back (Dekker 1971)."""
+    total = a + b
+    sum_error = np.minimum(a, b) - (total - np.maximum(a, b))
+    (total_high, total_low), (x_high, x_low) = _halves(total), _halves(x)
+    product = total * x
+    product_error = total_high * x_high - product + total_high * x_low + total_low * x_high + total_low * x_low
+    return (a - product) - product_error - sum_error * x  # type: ignore[no-any-return]
+
+
+def _halves(x: Values) -> tuple[Array, Array]:
+    """The leading 26 bits and the rest."""
+    high = (np.asarray(x, dtype=np.float64).view(np.int64) & -(2**27)).view(np.float64)
+    return high, x - high
 
 
 def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
@@ -74,7 +88,11 @@ class _BetaTail(Tail):
         return branch(x >= 0.5, lambda x, a, b: special.betainc(b, a, 1 - x), by_subtraction, x, a, b)
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
-        return not self.upper and x < TINY
+        a, b = parameters
+        underflows, least = not self.upper and x < TINY, np.minimum(a, b)
+        if not np.count_nonzero(least > _LARGE_SHAPES):
+            return underflows
+        return underflows | (least > _LARGE_SHAPES) & (np.abs(_shortfall(x, a, b)) > _OFF_CENTRE * np.sqrt(least))
 
     def _fraction_converges(self, x: Array, *parameters: Any) -> Any:
         shortfall = _shortfall(x, *parameters)

@@ -8,7 +8,7 @@ from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import EPS
 
-#: The fractions here are used in tails only, where the slowest needs about 120 terms.
+#: The fractions here are used in tails only, where the slowest needs about 250 terms.
 MAX_TERMS = 1000
 
 

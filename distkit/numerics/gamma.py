@@ -75,15 +75,6 @@ class _GammaTail(Tail):
             return gap * continued_fraction(ones, lambda n: (n / gap * ((a - n) / gap), 1 + 2 * n / gap))  # type: ignore[no-any-return]
         return gap * continued_fraction(ones, lambda n: (n / gap * (z / gap), 1 + n / gap))  # type: ignore[no-any-return]
 
-    def __call__(self, x: Array, *parameters: Values) -> Array:
-        a, s = parameters
-        out = super().__call__(x, a, s)
-        # Where SciPy's small tail is wrong, so is one minus it.
-        return patch(out, (out > 0.9) & self._scipy_is_inaccurate(x, a, s), self._complement, x, a, s)
-
-    def _complement(self, x: Array, a: Values, s: Values) -> Array:
-        return 1 - _GammaTail(not self.upper)(x, a, s)
-
 
 lower, upper = _GammaTail(upper=False), _GammaTail(upper=True)
 

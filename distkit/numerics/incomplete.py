@@ -39,7 +39,13 @@ class Tail(ABC):
 
     def __call__(self, x: Array, *parameters: Values) -> Array:
         out, far = self._body(x, *parameters)
-        return patch(out, far, lambda *arguments: np.exp(self._log_far(*arguments)), x, *parameters)
+        patch(out, far, lambda *arguments: np.exp(self._log_far(*arguments)), x, *parameters)
+        # Where SciPy's small tail is wrong, so is one minus it.
+        if np.count_nonzero(inaccurate := self._scipy_is_inaccurate(x, *parameters)):
+            other = type(self)(not self.upper)
+            wrong = (out > 0.9) & inaccurate & ~far
+            patch(out, wrong, lambda *arguments: 1 - other(*arguments), x, *parameters)
+        return out
 
     def log(self, x: Array, *parameters: Values) -> Array:
         body, far = self._body(x, *parameters)

@@ -23,7 +23,7 @@ LEAF = 256
 #: This many consecutive terms are checked at each end of a longer one.
 _RUN = 128
 #: Closing in on a jump from a panel of ordinary width takes 27 rounds.
-_MAX_ROUNDS = 150
+MAX_ROUNDS = 150
 
 
 @attrs.frozen
@@ -84,13 +84,14 @@ def refine(
     owner: NDArray[np.intp],
     urgency: Callable[[Panels], Array],
     max_panels: int,
+    max_rounds: int = MAX_ROUNDS,
 ) -> Panels:
     """Cut panels until none has positive `urgency`, or there are `max_panels`. They stay in their order."""
     if integrand.lattice:
         low, high, parent = _whole_leaves(low, high)
         owner = owner[parent]
     panels = _fit(integrand, low, high, owner)
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(max_rounds):
         need = np.where(panels.error > panels.rounding, urgency(panels), 0.0)
         failing = np.flatnonzero(need > 0)
         room = max(max_panels - panels.low.size, 0) // (2 * PARTS)  # half is kept for the rounds to come

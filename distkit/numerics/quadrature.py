@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.numerics.arrays import Array, spans
-from distkit.numerics.panels import Integrand, Panels, refine
+from distkit.numerics.panels import MAX_ROUNDS, Integrand, Panels, refine
 
 #: Integrals are done this many at a time, each batch within a budget of panels: 25 MB at the most.
 _BATCH, _MAX_PANELS = 256, 2**15
 
 
-def log_integrals(integrand: Integrand, edges: Array, rtol: float) -> tuple[Array, Array]:
+def log_integrals(integrand: Integrand, edges: Array, rtol: float, max_rounds: int = MAX_ROUNDS) -> tuple[Array, Array]:
     """The log of the integral along each row of increasing edges, and its estimated relative error."""
     logs, errors = np.full(len(edges), -np.inf), np.zeros(len(edges))
     for span in spans(len(edges), _BATCH if edges.shape[1] > 2 or integrand.lattice else 8 * _BATCH):
@@ -24,6 +24,7 @@ def log_integrals(integrand: Integrand, edges: Array, rtol: float) -> tuple[Arra
                 owner,
                 lambda panels: _error_shares(panels)[1] / rtol - 1,
                 _MAX_PANELS,
+                max_rounds,
             )
             totals, shares = _error_shares(panels)
             logs[span][: totals.size] = totals

@@ -177,6 +177,67 @@ def masses():
         row(name, size, race(lambda: dk.from_pmf(f, (low, high)).sample(size, rng=rng), peer, repeats=3), 2)
 
 
+def counts():
+    heading("Poisson, binomial and lognormal", "peer")
+    p, size = rng.random(2 * MILLION), 10 * MILLION
+    cases = [(lambda r=r: dk.Poisson(r), stats.poisson(r), lambda r=r: rng.poisson(r, size)) for r in (3, 400)]
+    cases.append((lambda: dk.Binomial(100, 0.3), stats.binom(100, 0.3), lambda: rng.binomial(100, 0.3, size)))
+    for make, peer, peer_draws in cases:
+        row(f"{make()!r} ppf", p.size, race(lambda: make().ppf(p), lambda: peer.ppf(p), repeats=1), 100)
+        row(f"{make()!r} draws", size, race(lambda: make().sample(size, rng=rng), peer_draws), 5)
+    times = race(lambda: dk.LogNormal(mu=1, sigma=0.7).sample(size, rng=rng), lambda: rng.lognormal(1, 0.7, size))
+    row("LogNormal(mu=1.0, sigma=0.7) draws", size, times, 2)
+
+
+def composition():
+    heading("Composition", "scipy.stats")
+    p, size = rng.random(2 * MILLION), 10 * MILLION
+    for low, high in ((-1, 2), (9, 10)):
+        times = race(
+            lambda: dk.truncate(dk.Normal(), low, high).ppf(p),
+            lambda: stats.truncate(stats.Normal(), low, high).icdf(p),
+            repeats=2,
+        )
+        row(f"Normal on [{low}, {high}]: ppf of 2 million", p.size, times, 2)
+    for parts in ([(0, 1), (2, 0.5), (5, 2)], [(-8, 1), (0, 0.3), (9, 2)]):
+
+        def ours():
+            return dk.Mixture([dk.Normal(*part) for part in parts], [0.5, 0.3, 0.2])
+
+        def peer():
+            return stats.Mixture([stats.Normal(mu=mu, sigma=sigma) for mu, sigma in parts], weights=[0.5, 0.3, 0.2])
+
+        row(
+            f"Normals {parts}: ppf of 2 million",
+            p.size,
+            race(lambda: ours().ppf(p), lambda: peer().icdf(p), repeats=1),
+            50,
+        )
+        row(
+            "The same: 10 million draws",
+            size,
+            race(lambda: ours().sample(size, rng=rng), lambda: peer().sample(size, rng=rng), repeats=3),
+            2,
+        )
+
+    def nested(depth):
+        return dk.Normal() if not depth else 0.5 * nested(depth - 1) + dk.Exponential(rate=depth)
+
+    print("\nSeconds to the first quantile")
+    claim = dk.clip(dk.LogNormal(mu=8, sigma=1.5) - 500, 0, 1e6)
+    models = {
+        "Normal + Exponential": lambda: dk.Normal() + dk.Exponential(rate=1),
+        "LogNormal + LogNormal": lambda: dk.LogNormal(mu=0, sigma=2) + dk.LogNormal(mu=0, sigma=1),
+        "Twelve uniforms": lambda: sum(dk.Uniform() for _ in range(12)),
+        "Sums nested 4 deep": lambda: nested(4),
+        "Sums nested 8 deep": lambda: nested(8),
+        "The insurance example": lambda: dk.Compound(dk.Poisson(12), claim),
+        "The same with 100,000 claims a year": lambda: dk.Compound(dk.Poisson(1e5), claim),
+    }
+    for name, make in models.items():
+        print(f"  {name:<58}{race(lambda: make().ppf(0.995), int, repeats=2)[0]:12.2f}", flush=True)
+
+
 def memory():
     print("\nMB beyond input and output, and MB kept afterwards")
     for size in (10 * MILLION, 100 * MILLION):
@@ -199,7 +260,10 @@ def memory():
             print(f"  {name + f', {size:,}':<58}{(peak - output) / 1e6:12.1f}{kept / 1e6:12.1f}")
 
 
-SECTIONS = {section.__name__: section for section in (quantiles, draws, small, strategies, densities, masses, memory)}
+SECTIONS = {
+    section.__name__: section
+    for section in (quantiles, draws, small, strategies, densities, masses, counts, composition, memory)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

@@ -22,6 +22,9 @@ SCIPY = [
     stats.gamma(2.5, scale=3),
     stats.beta(2, 5),
     stats.geom(0.2),
+    stats.lognorm(0.7, scale=math.e),
+    stats.poisson(30),
+    stats.binom(100, 0.3),
 ]
 
 
@@ -78,7 +81,7 @@ def test_is_an_immutable_value(dist):
 @pytest.mark.parametrize("bad", [math.nan, math.inf, "1", None, [1, 2], np.ones(2), 1j])
 def test_a_bad_parameter_is_named(dist, bad):
     for field in attrs.fields(type(dist)):
-        if field.type is float:
+        if field.type in (float, int):
             with pytest.raises(dk.ParameterError, match=field.name):
                 attrs.evolve(dist, **{field.name: bad})
 
@@ -120,3 +123,25 @@ def test_geometric_draws_never_wrap():
         dk.Geometric(1e-20).sample(100, rng=1)
     with pytest.raises(dk.NumericalError, match="int64"):
         dk.Geometric(1e-20).sample(100, rng=1, source=dk.PseudoRandom())
+
+
+@pytest.mark.parametrize(
+    ("dist", "value"),
+    [(dk.Poisson(0), 0), (dk.Binomial(5, 1), 5), (dk.Binomial(5, 0), 0), (dk.Binomial(0, 0.5), 0)],
+    ids=repr,
+)
+def test_valid_limits(dist, value):
+    assert (dist.pmf(value), dist.cdf(value), dist.ppf(0.3), dist.mean(), dist.var()) == (1, 1, value, value, 0)
+    assert (dist.sample(2**18, rng=1) == value).all()
+
+
+@pytest.mark.parametrize("dist", [d for d in ALL if isinstance(d, dk.Discrete) and d.std() < 1e9], ids=repr)
+def test_discrete_quantiles_invert_the_cdf(dist):
+    k = dist.ppf([1e-300, 1e-20, 0.01, 0.5, 0.99])
+    assert (dist.ppf(dist.cdf(k)) == k).all()
+    k = dist.isf([1e-300, 1e-20, 0.01, 0.5])
+    assert (dist.isf(dist.sf(k)) == k).all()
+
+
+def test_huge_poisson_draws_have_the_right_variance():
+    assert (dk.Poisson(1e15).sample(10**6, rng=1) - 10**15).var() == pytest.approx(1e15, rel=0.007)
