@@ -1,6 +1,7 @@
 """Typed probability distributions, built on inverse transform sampling."""
 
-from distkit import testing
+from distkit import plot, testing
+from distkit.batch.batch import Batch
 from distkit.compose.atomic import Constant
 from distkit.compose.clipping import clip
 from distkit.compose.compound import Compound
@@ -47,10 +48,18 @@ from distkit.parameters import (
     positive_probability,
     probability,
 )
-from distkit.sampling.source import PseudoRandom, Source
+from distkit.sampling.latin import LatinHypercube
+from distkit.sampling.sampler import Sampler
+from distkit.sampling.sobol import Sobol
+from distkit.sampling.source import Antithetic, PseudoRandom, Source
+from distkit.simulate.copulas import GaussianCopula, StudentCopula
+from distkit.simulate.estimates import Estimate, estimate
+from distkit.simulate.joint import Joint
 
 __all__ = [
+    "Antithetic",
     "Array",
+    "Batch",
     "Beta",
     "Binomial",
     "Bisection",
@@ -61,12 +70,16 @@ __all__ = [
     "Curve",
     "Discrete",
     "Distribution",
+    "Estimate",
     "Exponential",
     "Gamma",
+    "GaussianCopula",
     "Geometric",
     "IntArray",
     "Inversion",
     "Inverter",
+    "Joint",
+    "LatinHypercube",
     "LogNormal",
     "Mixture",
     "Newton",
@@ -79,13 +92,17 @@ __all__ = [
     "Polar",
     "PseudoRandom",
     "Range",
+    "Sampler",
+    "Sobol",
     "Source",
+    "StudentCopula",
     "Table",
     "Uniform",
     "Ziggurat",
     "array_key",
     "clip",
     "count",
+    "estimate",
     "exp",
     "finite",
     "from_cdf",
@@ -100,6 +117,7 @@ __all__ = [
     "minimum",
     "non_negative",
     "order_statistic",
+    "plot",
     "positive",
     "positive_count",
     "positive_probability",

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from distkit.errors import ParameterError
 
+#: Marks an instance whose scalar fields hold arrays, inside a `Batch`.
+BATCHED = "_distkit_batched"
+
 
 @attrs.frozen
 class Range:
@@ -34,7 +37,7 @@ class Range:
                 raise ParameterError(f"{field.name} must be {self.rule}, got {value}")
             integral = self.whole or (field.type in (int, "int") and not float(value) % 1)
             object.__setattr__(instance, field.name, math.floor(value) if integral else float(value))
-        elif field.type in (float, int, "float", "int"):
+        elif field.type in (float, int, "float", "int") and not getattr(instance, BATCHED, False):
             raise ParameterError(f"{field.name} must be a single real number, got {value!r}")
         else:
             self.check(field.name, value)
@@ -45,6 +48,8 @@ class Range:
         if array.dtype.kind not in "biuf":
             raise ParameterError(f"{name} must be numeric, got {values!r}")
         array = array.astype(np.float64, copy=False)
+        if not self.whole and array.size and self.low <= array.min() and array.max() <= self.high:
+            return
         valid = (self.low <= array) & (array <= self.high)
         if self.whole:
             valid &= array == np.floor(array)

@@ -127,7 +127,9 @@ def point_errors(dist, x):
     pdf, cdf, sf = exact(dist, x)
     wobble = 4 * max(EPS * abs(x), 5e-324)
     log_slope = (
-        abs(mp.log(exact(dist, x * (1 - 4 * EPS))[0] / pdf)) if isinstance(dist, dk.Continuous) and x * (1 - 4 * EPS) > dist.support[0] else 0
+        abs(mp.log(exact(dist, x * (1 - 4 * EPS))[0] / pdf))
+        if isinstance(dist, dk.Continuous) and x * (1 - 4 * EPS) > dist.support[0]
+        else 0
     )
     log_cdf, log_sf = (mp.log1p(-b) if a > 0.5 else mp.log(a) for a, b in ((cdf, sf), (sf, cdf)))
     wanted = {

@@ -7,7 +7,7 @@ from pathlib import Path
 PROGRAM = """
 import math
 from collections.abc import Iterator
-from typing import assert_type
+from typing import Any, assert_type
 
 import attrs
 import numpy as np
@@ -31,6 +31,15 @@ assert_type(geometric.ppf(0.5), float)
 assert_type(geometric.stream(), Iterator[int])
 assert_type(geometric.with_inverter(dk.Newton()), dk.Geometric)
 assert_type(dk.from_pmf(lambda k: 0.5**k, (1, math.inf)).sample(), int)
+chain = normal.map(lambda x: x > 0).map(lambda hits: {"hits": hits.astype(np.int64)})
+assert_type(chain.sample(3)["hits"], NDArray[np.int64])
+assert_type(dk.Joint({"a": normal}).sample(3), dict[str, NDArray[Any]])
+assert_type(normal.then(lambda x: geometric).sample(3), NDArray[np.int64])
+assert_type(dk.Batch(dk.Normal, mu=[1, 2]).cdf(0), Floats)
+assert_type(dk.estimate(normal, 9).interval(0.9), tuple[float, float])
+assert_type(dk.truncate(2 * normal + geometric, 0).cdf(1), float)
+normal.then(lambda x: x)  # type: ignore
+normal * normal  # type: ignore[operator]
 everything: list[dk.Distribution] = [normal, geometric]
 
 dk.Normal(inverter=dk.Polar())  # type: ignore[arg-type]

@@ -22,8 +22,8 @@ def operate(operator: str, left: object, right: object) -> Distribution:
         if operator in ("+", "-"):
             return add(left, right if operator == "+" else _times(right, -1))
         raise TypeError(
-            f"X {operator} Y is not a distribution that distkit can compute; to draw from it, combine the draws of "
-            "a Joint of the two, or of each with `sample`"
+            f"X {operator} Y is not a distribution that distkit can compute; to draw from it, use "
+            f'Joint({{"x": X, "y": Y}}).map(lambda d: d["x"] {operator} d["y"])'
         )
     dist, other = (left, right) if isinstance(left, Distribution) else (right, left)
     if not isinstance(other, int | float | np.number | np.ndarray) and not hasattr(other, "__float__"):

@@ -14,7 +14,7 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, branch, patch, quietly
-from distkit.numerics.doubles import previous
+from distkit.numerics.doubles import previous, ulp
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
 _LEAST_SHARE = 2.0**-6
@@ -118,7 +118,32 @@ class Truncated(Composite):
             outward = behind <= ahead
             tail = behind + mass if outward else ahead - mass
             usable = (mass > _LEAST_SHARE * min(behind, ahead)) & (mass > 1e-290)
-            return patch(np.full_like(share, np.nan), usable, base.quantile, tail, top == outward)
+            x = patch(
+                np.full_like(share, np.nan),
+                (mass > 1e-290) & (tail > 0) & (tail < 1),
+                base.quantile,
+                tail,
+                top == outward,
+            )
+            if base.law.lattice:
+                return x
+            # Far from zero, x needs none of the digits that were lost.
+            usable |= min(behind, ahead) <= 8 * np.abs(x) * base.density(np.nan_to_num(x))
+            return patch(x, ~usable & ~np.isnan(x), polished, x, mass, top)
+
+        def polished(x: Array, mass: Array, top: bool) -> Array:
+            """Next to a bound the base's quantile has lost digits, which Newton's method restores."""
+            base, sign, bound = Part(self.base), -1 if top else 1, np.full_like(x, self.high if top else self._start)
+            if not base.law.has_density:
+                return np.full_like(x, np.nan)
+            for _ in range(3):
+                x = x.clip(self._start, self.high)
+                step = sign * (mass - between(base.law, *(bound, x)[::sign])) / base.density(x)
+                x = np.where(np.isfinite(step), x + step, x)
+                converged = (np.abs(step) <= np.maximum(1e-8 * np.abs(x - bound), ulp(x))) & (base.density(x) < np.inf)
+                if converged.all():
+                    break
+            return np.where(converged, x, np.nan)
 
         x = branch(p > 0.5, lambda p: from_bound(1 - p, not upper), lambda p: from_bound(p, upper), p)
         return x.clip(self._setup.law.domain.low, self._setup.law.domain.high)

@@ -1,5 +1,6 @@
 """The public base classes."""
 
+import collections
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeAlias, overload
@@ -16,8 +17,11 @@ from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter
 from distkit.numerics.arrays import Array, IntArray, apply, quietly, real_array, spans
 from distkit.parameters import probability
+from distkit.sampling.plan import Feed, Plan
+from distkit.sampling.sampler import Sampler
 from distkit.sampling.source import Source
-from distkit.sampling.streams import Seed, Size, as_shape
+from distkit.sampling.streams import Seed, Size
+from distkit.sampling.workers import Workers, in_order
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -42,7 +46,7 @@ Many: TypeAlias = _SizedArray | Sequence[Any]
 
 
 @attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
-class Distribution(Contract, Generic[DrawT, DrawsT]):
+class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     """A probability law on the real line. Subclass `Continuous` or `Discrete`, and give one hook.
 
     A hook has a public method's name with an underscore in front; `Contract` lists them. Any one density, tail,
@@ -271,22 +275,24 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
         return self._setup.moments.expect(function)
 
     @overload
-    def sample(self, size: None = None, *, rng: Seed = None, source: Source | None = None) -> DrawT: ...
+    def sample(
+        self, size: None = None, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1
+    ) -> DrawT: ...
     @overload
-    def sample(self, size: Size, *, rng: Seed = None, source: Source | None = None) -> DrawsT: ...
+    def sample(self, size: Size, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1) -> DrawsT: ...
     @quietly
-    def sample(self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None) -> Any:
+    def sample(
+        self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1
+    ) -> Any:
         """One draw, or an array of shape `size`. `rng` is whatever `numpy.random.default_rng` takes.
 
-        With a `source`, the draws are `ppf(source.uniforms(size, rng=rng))`.
+        With a `source`, the draws are `ppf(source.uniforms(size, rng=rng))`. `workers` never changes the result.
         """
-        draws, generator = self._setup.draws, np.random.default_rng(rng)
-        if source is not None:
-            self._check_inversion(source)
-        elif type(size) is int and 0 < size <= draws.direct_limit:
-            return draws.direct(size, generator)
-        values = draws.sample((1,) if size is None else as_shape(size), generator, source)
-        return values.item() if size is None else values
+        draws, count = self._setup.draws, 1 if size is None else size
+        if source is None and type(count) is int and 0 < count <= draws.direct_limit and workers == 1:
+            values = draws.direct(count, np.random.default_rng(rng))
+            return values.item() if size is None else values
+        return super().sample(size, rng=rng, source=source, workers=workers)
 
     def stream(self, rng: Seed = None) -> Iterator[DrawT]:
         """Endless single draws, made in blocks: far faster than `sample()` in a loop."""
@@ -347,6 +353,27 @@ class Distribution(Contract, Generic[DrawT, DrawsT]):
 
     def _hooks_in_use(self) -> dict[str, str]:
         return self._distkit_hooks
+
+    def _dimensions(self) -> int:
+        return 1
+
+    def _draw(self, feed: Feed) -> Any:
+        if feed.design is not None:
+            self._check_inversion("a source")
+        draws = self._setup.draws
+        draws.fill(out := np.empty(feed.count, draws.dtype), feed)
+        return out
+
+    def _gather(self, plan: Plan, workers: Workers) -> Any:
+        """Threads write straight into the result."""
+        if not isinstance(workers, int) or plan.design is not None:
+            return super()._gather(plan, workers)
+        draws = self._setup.draws
+        draws.prepare(plan)
+        out = np.empty(plan.total, draws.dtype)
+        with in_order(lambda k: draws.fill(out[plan.rows(k)], plan.feed(k)), plan.chunks, workers) as done:
+            collections.deque(done, maxlen=0)
+        return out
 
     def _check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""

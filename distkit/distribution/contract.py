@@ -55,7 +55,9 @@ class Contract:
         def _atoms(self) -> ArrayLike:
             """On a direct subclass of `Distribution` with `_pmf` beside `_cdf`: the points that hold mass."""
 
-        def _sample(self, count: int, rng: Generator, /) -> NDArray[Any]: ...
+        def _sample(self, count: int, rng: Generator, /) -> Any:
+            """An array of `count` draws, or None to have them made by inversion."""
+
         def _sample_into(self, out: NDArray[Any], rng: Generator, /) -> None:
             """Beside `_sample`, saves a large request one copy."""
 
@@ -69,7 +71,7 @@ class Contract:
 
     else:  # plain attributes, so that a subclass's `__init__` can assign them too
         support, points = (-math.inf, math.inf), ()
-        _table_draws = _table_quantiles = None
+        _table_draws = _table_quantiles = _sample = None
 
     def _plus(self, other: Any, /) -> Any:
         """The sum with an independent `other` in closed form, or None."""

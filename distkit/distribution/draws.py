@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,10 +14,10 @@ from distkit.distribution.law import Law
 from distkit.errors import ParameterError
 from distkit.inverters.base import as_int64
 from distkit.inverters.grid import Grid
-from distkit.numerics.arrays import BLOCK, LONG_BLOCK, real_array, spans
+from distkit.numerics.arrays import BLOCK, LONG_BLOCK, spans
 from distkit.numerics.lazy import lazy
-from distkit.sampling.source import PseudoRandom, Source
-from distkit.sampling.streams import CHUNK, Draw, draw_in_chunks
+from distkit.sampling.plan import Feed, Plan
+from distkit.sampling.streams import CHUNK, Draw
 
 #: A stream starts with a small block, so that its first draw is cheap.
 _FIRST_BLOCKS = (256, 4096)
@@ -35,20 +34,29 @@ class Draws:
         #: Up to this many draws come straight from one call of the hook.
         self.direct_limit = min(CHUNK, self._table_from - 1) if self._hook else 0
 
-    def sample(self, shape: tuple[int, ...], rng: Generator, source: Source | None) -> NDArray[Any]:
-        count, law = math.prod(shape), self.law
-        if source is not None:
-            return self._invert(source, shape, rng)
-        if 0 < count <= self.direct_limit:
-            return self.direct(count, rng).reshape(shape)
-        out = np.empty(shape, self.dtype)
-        if count >= self._table_from and law.inverter is None:
-            draw_in_chunks(self._from_table, out, rng)
-        elif count and self._hook:
-            draw_in_chunks(law.hooks.get("sample_into", self._copy_draws), out, rng)
-        elif count:
-            draw_in_chunks(law.lower.exact.draw, out, rng)
-        return out
+    def fill(self, out: NDArray[Any], feed: Feed) -> None:
+        """One chunk of a request."""
+        law = self.law
+        if feed.design is not None:
+            uniforms = feed.uniforms()[0]
+            if out.size:
+                law.lower.for_size(feed.total).transform(uniforms, out)
+        elif not out.size:
+            return
+        elif feed.total <= self.direct_limit:
+            out[:] = self.direct(out.size, feed.rng)
+        elif feed.total >= self._table_from and law.inverter is None:
+            self._from_table(out, feed.rng)
+        elif self._hook:
+            draw_into: Draw = law.hooks.get("sample_into") or self._copy_draws
+            draw_into(out, feed.rng)
+        else:
+            law.lower.exact.draw(out, feed.rng)
+
+    def prepare(self, plan: Plan) -> None:
+        """Build what the chunks will share, so that threads do not each build it."""
+        if plan.total >= self._table_from and self.law.inverter is None:
+            self._from_table  # noqa: B018
 
     def _copy_draws(self, out: NDArray[Any], rng: Generator) -> None:
         for span in spans(out.size, LONG_BLOCK):
@@ -60,18 +68,6 @@ class Draws:
             return lattice_draws(self.law)
         table = self.law.lower.table
         return table.scatter if isinstance(table, Grid) else table.draw
-
-    def _invert(self, source: Source, shape: tuple[int, ...], rng: Generator) -> NDArray[Any]:
-        if not isinstance(source, Source):
-            raise ParameterError(f"source must be a distkit.Source such as PseudoRandom(), got {source!r}")
-        uniforms = real_array(source.uniforms(shape[0] if len(shape) == 1 else shape, rng=rng), "uniforms")
-        if uniforms.shape != shape:
-            raise ParameterError(f"{source!r} must give uniforms of shape {shape}, got {uniforms.shape}")
-        # Another source may keep its array, so only ours is overwritten.
-        flat = uniforms.astype(np.float64, order="C", copy=type(source) is not PseudoRandom).reshape(-1)
-        if flat.size:
-            self.law.lower.for_size(flat.size).transform(flat, flat.view(self.dtype))
-        return flat.view(self.dtype).reshape(shape)
 
     def _find_hook(self) -> Callable[[int, Generator], Any] | None:
         hook = self.law.hooks.get("sample")
@@ -86,6 +82,8 @@ class Draws:
         draws = self._hook(count, rng)  # type: ignore[misc]
         if type(draws) is np.ndarray and draws.dtype is self.dtype and draws.shape == (count,):
             return draws
+        if draws is None:
+            self.law.lower.exact.draw(draws := np.empty(count, self.dtype), rng)
         draws = np.asarray(draws)
         if draws.shape != (count,) or draws.dtype.kind not in "biuf":
             raise ParameterError(

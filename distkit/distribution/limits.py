@@ -12,7 +12,7 @@ from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY
 
 #: One minus the other tail is good to 2e-16, which leaves under four digits here.
-_LEAST_BY_SUBTRACTION = 1e-12
+LEAST_BY_SUBTRACTION = 1e-12
 
 
 @attrs.frozen
@@ -79,9 +79,9 @@ class Limits:
         if not law.is_sharp(tail):
             hook = f"`_{tail}`" if law.has_forward_hook else f"`_{'isf' if upper else 'ppf'}` or `_{tail}`"
             limit = Limit(
-                _LEAST_BY_SUBTRACTION,
+                LEAST_BY_SUBTRACTION,
                 f"{name} has its {side} tail only as 1 - {OTHER_TAIL[tail]}, which leaves too few digits below "
-                f"{_LEAST_BY_SUBTRACTION:g}; define {hook}",
+                f"{LEAST_BY_SUBTRACTION:g}; define {hook}",
             )
             direct = law.inverter is None and law.has("isf" if upper else "ppf", log_quantile)
             return cls(None, limit, None if direct else limit, None if law.has(log_quantile) else limit, limit, EPS)

@@ -9,9 +9,8 @@ from scipy import special
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, IntArray, patch
+from distkit.numerics.arrays import Array, patch
 from distkit.parameters import count, probability
-from distkit.sampling.streams import draw_uniforms
 
 #: NumPy's sampler rounds 1 - p and its acceptance test, which costs digits in proportion to n.
 _HUGE_N = 1e7
@@ -38,7 +37,7 @@ class Binomial(Discrete):
         return 1.0 * self.n * (self.p == 1), 1.0 * self.n * (self.p > 0)
 
     def _logpmf(self, k: Array, /) -> Array:
-        return beta.log_density(np.zeros_like(k) + self.p, k + 1, self.n - k + 1) - np.log1p(self.n)  # type: ignore[no-any-return]
+        return beta.log_density(np.zeros_like(k) + self.p, k + 1, self.n - k + 1) - np.log1p(1.0 * self.n)  # type: ignore[no-any-return]
 
     def _cdf(self, k: Array, /) -> Array:
         return self._tail(beta.upper, k, 1.0)
@@ -71,11 +70,10 @@ class Binomial(Discrete):
         z = np.where(tilt * z < -2 * std, -2 * std / tilt, z)
         return np.floor(self._mean() + std * z + tilt * (z * z - 1) / 6 + 0.5).clip(*self.support)  # type: ignore[no-any-return]
 
-    def _sample(self, size: int, rng: Generator, /) -> IntArray:
-        if self.n < _HUGE_N if type(self.n) is int else np.all(self.n < _HUGE_N):
+    def _sample(self, size: int, rng: Generator, /) -> Any:
+        if (is_ordinary := self.n < _HUGE_N) is True or np.all(is_ordinary):
             return rng.binomial(self.n, self.p, size)
-        draw_uniforms(uniforms := np.empty(size), rng)
-        return self.ppf(uniforms).astype(np.int64)
+        return None
 
     def _plus(self, other: Any, /) -> "Binomial | None":
         return Binomial(self.n + other.n, self.p) if type(other) is Binomial and other.p == self.p else None

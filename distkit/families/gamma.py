@@ -57,7 +57,8 @@ class Gamma(Continuous):
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         # A tiny shape's draws underflow before a huge scale can bring them back.
-        if type(self.shape) is type(self.scale) is float and (self.shape > 0.1 or self.scale < 1e8):
+        is_safe = (self.shape > 0.1) | (self.scale < 1e8)
+        if is_safe is True or np.all(is_safe):
             return rng.gamma(self.shape, self.scale, count)
         log_factor = np.log(self.scale) - rng.standard_exponential(count) / self.shape
         return rng.standard_gamma(self.shape + 1, count) * np.exp(log_factor)  # type: ignore[no-any-return]

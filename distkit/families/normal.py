@@ -38,7 +38,7 @@ class Normal(Continuous):
 
     def _check_inversion(self, plug: object) -> None:
         if self.generator is not None and plug is not None:
-            raise ParameterError(f"generator={self.generator!r} and {plug!r} would both make the draws; give one")
+            raise ParameterError(f"generator={self.generator!r} and {plug} would both make the draws; give one")
 
     def _standard(self, x: Array) -> Array:
         return (x - self.mu) / self.sigma
@@ -81,11 +81,14 @@ class Normal(Continuous):
             if draws.shape != (count,):
                 raise ParameterError(f"{self.generator!r} must draw {count} values, got shape {draws.shape}")
             return self.mu + self.sigma * draws
-        if count >= _OWN_ZIGGURAT_FROM:
-            self._sample_into(out := np.empty(count), rng)
-            return out
-        is_standard = type(self.mu) is type(self.sigma) is float and self.mu == 0 and self.sigma == 1
-        return rng.standard_normal(count) if is_standard else rng.normal(self.mu, self.sigma, count)
+        is_scalar = type(self.mu) is type(self.sigma) is float
+        if count < _OWN_ZIGGURAT_FROM:
+            is_standard = is_scalar and self.mu == 0 and self.sigma == 1
+            return rng.standard_normal(count) if is_standard else rng.normal(self.mu, self.sigma, count)
+        if not is_scalar:
+            return self.mu + self.sigma * Ziggurat().draw(count, rng)
+        self._sample_into(out := np.empty(count), rng)
+        return out
 
     def _sample_into(self, out: Array, rng: Generator, /) -> None:
         if self.generator is None:

@@ -65,7 +65,7 @@ class Poisson(Discrete):
         return np.floor(self.rate + np.sqrt(self.rate) * z + (2 + z * z) / 6).clip(*self.support)  # type: ignore[no-any-return]
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
-        if type(self.rate) is float and self.rate < _HUGE_RATE:
+        if (is_ordinary := self.rate < _HUGE_RATE) is True or np.all(is_ordinary):
             return rng.poisson(self.rate, count)
         rate = np.zeros(count) + self.rate
         return as_int64(branch(rate < _HUGE_RATE, rng.poisson, np.floor, rate)) + np.where(

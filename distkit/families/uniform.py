@@ -26,7 +26,10 @@ class Uniform(Continuous):
     def __attrs_post_init__(self) -> None:
         valid = (self._width > 0) & (self._width < math.inf)
         if valid is not True and not np.all(valid):
-            raise ParameterError(f"high must exceed low by a finite amount, got low={self.low}, high={self.high}")
+            index = np.unravel_index(np.argmin(valid), np.shape(valid))
+            low, high = (np.broadcast_to(end, np.shape(valid))[index] for end in (self.low, self.high))
+            where = [int(i) for i in index] or ""
+            raise ParameterError(f"high{where} must exceed low by a finite amount, got low={low}, high={high}")
 
     @property
     def _width(self) -> float:

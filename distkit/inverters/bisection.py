@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import TypeAlias
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from distkit.inverters.base import Inverter, Quantile, tolerance
 from distkit.inverters.curve import Curve, from_mirror
@@ -34,8 +36,16 @@ class Bisection(Inverter):
         return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
 
 
+#: A rising function for each element: it gets some x, and which elements they belong to.
+Each: TypeAlias = Callable[[Array, NDArray[np.intp]], Array]
+
+
 def bisect(rising: Function, target: Array, low: Array, high: Array, *, lattice: bool, rtol: float = 0.0) -> Array:
     """The smallest x in (low, high] with rising(x) >= target."""
+    return _bisect_each(lambda x, _: rising(x), target, low, high, lattice, rtol)
+
+
+def _bisect_each(rising: Each, target: Array, low: Array, high: Array, lattice: bool, rtol: float) -> Array:
     out = np.empty_like(target)
     index = np.arange(target.size)
     while True:  # each step halves at most 2^64 doubles
@@ -49,7 +59,7 @@ def bisect(rising: Function, target: Array, low: Array, high: Array, *, lattice:
             index, target, low, high, middle = compress(unsettled, index, target, low, high, middle)
         if not index.size:
             return out
-        values = rising(middle)
+        values = rising(middle, index)
         require_numbers(middle, values)
         reached = values >= target
         low, high = np.where(reached, low, middle), np.where(reached, middle, high)
@@ -60,34 +70,41 @@ def settle(rising: Function, target: Array, guess: Array, low: float, high: floa
 
     On a lattice, a guess beyond 2^53 stands.
     """
+    ends = np.full_like(target, low), np.full_like(target, high)
+    return settle_each(lambda x, _: rising(x), target, guess, *ends, lattice=lattice)
 
-    def shifted(x: Array, steps: int) -> Array:
+
+def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Array, *, lattice: bool) -> Array:
+    """Gallop away from the guess until the answer is bracketed, then bisect."""
+
+    def shifted(x: Array, steps: int, limit: Array) -> Array:
         if lattice:
-            return (x + steps).clip(floor, high)
-        room = rank(high if steps > 0 else floor).view(np.uint64) - rank(x).view(np.uint64)
+            return (np.minimum if steps > 0 else np.maximum)(x + steps, limit)
+        room = rank(limit).view(np.uint64) - rank(x).view(np.uint64)
         distance = np.minimum(room if steps > 0 else -room, np.uint64(abs(steps))).view(np.int64)
         return unrank(rank(x) + distance if steps > 0 else rank(x) - distance)
 
-    floor = float(previous(low, lattice))
-    out = guess.clip(low, high)
-    index = np.flatnonzero(np.abs(out) < (EXACT_INTEGERS if lattice else np.inf))
-    above, goal = out[index], target[index]
-    below = shifted(above, -1)
-    unchecked = np.arange(index.size)
+    floor, above = previous(low, lattice), guess.clip(low, high)
+    below = shifted(above, -1, floor)
+    index = np.flatnonzero(np.abs(above) < (EXACT_INTEGERS if lattice else np.inf))
+    moved = np.zeros(target.size, np.bool_)
     for steps in (8**k for k in range(21)):  # a guess further off than 2^60 steps is no help
-        if not unchecked.size:
+        if not index.size:
             break
-        a, b, wanted = below[unchecked], above[unchecked], goal[unchecked]
-        short = (rising(b) < wanted) & (b < high)
-        past = (rising(np.maximum(a, low)) >= wanted) & (a >= low) & ~short
-        below[unchecked] = np.where(short, b, np.where(past, shifted(a, -steps), a))
-        above[unchecked] = np.where(past, a, np.where(short, shifted(b, steps), b))
-        unchecked = unchecked[short | past]
-    below[unchecked], above[unchecked] = floor, high
-    out[index] = above
-    wide = np.flatnonzero(shifted(above, -1) > below)
-    out[index[wide]] = bisect(rising, goal[wide], below[wide], above[wide], lattice=lattice)
-    return out
+        a, b, wanted, least, greatest = compress(index, below, above, target, low, high)
+        short = (rising(b, index) < wanted) & (b < greatest)
+        past = (rising(np.maximum(a, least), index) >= wanted) & (a >= least) & ~short
+        index, a, b, short, greatest = compress(short | past, index, a, b, short, greatest)
+        below[index] = np.where(short, b, shifted(a, -steps, floor[index]))
+        above[index] = np.where(short, shifted(b, steps, greatest), a)
+        moved[index] = True
+    below[index], above[index] = floor[index], high[index]
+    wide = np.flatnonzero(moved)
+    if wide.size:
+        above[wide] = _bisect_each(
+            lambda x, k: rising(x, wide[k]), target[wide], below[wide], above[wide], lattice, 0.0
+        )
+    return above
 
 
 def from_nearer_tail(solver: Callable[[Curve], Function], curve: Curve, *, use_mirror: bool) -> Quantile:

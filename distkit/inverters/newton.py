@@ -58,6 +58,7 @@ class _Solver:
         last_x, last_residual = low, np.log(p_low / p)
         slope = self._secant(x, residual, last_x, last_residual, pivot)
         last_step = step_before = np.full_like(p, np.inf)
+        has_density = np.zeros(p.size, np.bool_)
         for _ in range(self.settings.max_iter + 1):
             distance = x - pivot
             step = distance * np.expm1(-residual / slope / distance)
@@ -68,6 +69,9 @@ class _Solver:
             touching = middle <= low
             # Across a jump the cdf stays apart however narrow the bracket, which must then close fully.
             done = touching | ((high - low <= slack) & (p_high - p_low <= max(1e-10, 1e4 * rtol) * p))
+            # In a valley of the density, a wide bracket can already be as tight as the cdf's rounding allows.
+            done |= has_density & (p_high - p_low <= 8 * EPS * p)
+            slack = np.where(has_density, np.maximum(slack, 4 * EPS / slope), slack)
             if done.any():
                 answer = np.fmin(np.maximum(estimate, np.nextafter(low, high)), high)
                 out[index] = np.where(np.isinf(low), low, answer)
@@ -94,8 +98,8 @@ class _Solver:
             high, p_high = np.where(reached, x, high), np.where(reached, value, p_high)
             residual = np.log(value / p)
             density = np.zeros_like(x) if curve.pdf is None else curve.pdf(x)
-            slope = density / value
-            patch(slope, ~(density >= TINY), self._secant, x, residual, last_x, last_residual, pivot)
+            slope, has_density = density / value, density >= TINY
+            patch(slope, ~has_density, self._secant, x, residual, last_x, last_residual, pivot)
         raise NumericalError(
             f"Newton did not converge in max_iter={self.settings.max_iter} steps for a tail of {p[0]}; "
             "raise max_iter or use Bisection"

@@ -13,7 +13,7 @@ from distkit.numerics.doubles import EPS, ulp
 #: Pieces reach tails of 2^-25; one uniform in 17 million lies beyond and goes to the exact function.
 OCTAVES = 24
 #: A piece that fails is cut in four, down to a mass that is cheaper to leave to the exact function.
-_PARTS, _LEAST_MASS = 4, 2.0**-20
+_PARTS, _LEAST_MASS = 4, 2.0**-24
 #: Bounds the set-up at 86,000 exact quantiles, and the pieces at 0.7 MB.
 _MAX_PIECES = 4096
 #: The share of the tolerance that the pieces may use. The grid that is cut from them has the rest.

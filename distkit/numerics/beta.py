@@ -53,7 +53,7 @@ def _shortfall(x: Array, a: Values, b: Values) -> Array:
     (total_high, total_low), (x_high, x_low) = _halves(total), _halves(x)
     product = total * x
     product_error = total_high * x_high - product + total_high * x_low + total_low * x_high + total_low * x_low
-    return (a - product) - product_error - sum_error * x  # type: ignore[no-any-return]
+    return (a - product) - product_error - sum_error * x
 
 
 def _halves(x: Values) -> tuple[Array, Array]:

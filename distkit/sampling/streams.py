@@ -1,7 +1,7 @@
 """Random bits, open-interval uniforms, and the streams of a large request."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -34,26 +34,6 @@ def as_shape(size: Size) -> tuple[int, ...]:
     if min(shape, default=0) < 0:
         raise ParameterError(f"size must not be negative, got {size!r}")
     return shape
-
-
-def chunks(count: int, rng: Generator) -> Iterator[tuple[slice, Generator]]:
-    """Each chunk of a request with the generator that serves it.
-
-    `Generator.spawn` ignores the generator's state, so the seed is drawn instead. The streams are SFC64, the
-    fastest of NumPy's bit generators.
-    """
-    if count <= CHUNK:
-        yield slice(0, count), rng
-        return
-    entropy = rng.integers(0, 2**64, 4, dtype=np.uint64).tolist()
-    for index, span in enumerate(spans(count, CHUNK)):
-        yield span, Generator(SFC64(SeedSequence(entropy, spawn_key=(index,))))
-
-
-def draw_in_chunks(draw: Draw, out: NDArray[Any], rng: Generator) -> None:
-    flat = out.reshape(-1)
-    for span, stream in chunks(flat.size, rng):
-        draw(flat[span], stream)
 
 
 def draw_uniforms(out: Array, rng: Generator) -> None:

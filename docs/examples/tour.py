@@ -16,7 +16,7 @@ from scipy import stats
 import distkit as dk
 
 DRAWS, BINS = 10_000, 50
-BARS, LINE = "#9ecae1", "#c0392b"
+LINE = "#c0392b"
 rng = np.random.default_rng(2027)
 
 
@@ -28,39 +28,22 @@ def report(claim: str, holds: bool) -> None:
 
 def show_draws(axes: Axes, title: str, draws: dk.Array, dist: dk.Distribution) -> None:
     """Plot draws under the true density, and test that they fit it."""
-    low = dist.support[0] if math.isfinite(dist.support[0]) else dist.ppf(1e-4)
-    high = dist.support[1] if math.isfinite(dist.support[1]) else dist.isf(1e-4 if low < 0 else 0.01)
-    if isinstance(dist, dk.Discrete):
-        x, edges = np.arange(low, high + 1), np.arange(low - 0.5, high + 1)
-        axes.plot(x, dist.pmf(x), "o", color=LINE, markersize=4, label="true mass")
-    else:
-        x, edges = np.linspace(low, high, 400), np.linspace(low, high, BINS + 1)
-        axes.plot(x, dist.pdf(x), color=LINE, label="true density")
-    counts = np.histogram(draws, edges)[0]
-    # Scaled by all the draws, so that those beyond the frame do not inflate the bars.
-    heights = counts / draws.size / np.diff(edges)
-    axes.bar(edges[:-1], heights, np.diff(edges), align="edge", color=BARS, edgecolor="white", linewidth=0.4)
-    axes.set(title=title, xlabel="x")
-    axes.legend(frameon=False, loc="upper right")
-    axes.margins(y=0.2)
-
-    expected = draws.size * dist.probability(edges[:-1], edges[1:])
-    large = expected >= 5
-    observed = np.append(counts[large], draws.size - counts[large].sum())
-    wanted = np.append(expected[large], draws.size - expected[large].sum())
-    kept = wanted > 1e-6
-    p_value = float(stats.chisquare(observed[kept], wanted[kept]).pvalue)
+    dk.plot.histogram(dist, draws, bins=BINS, ax=axes).set_title(title)
+    edges = np.unique(dist.ppf(np.linspace(0, 1, BINS + 1)[1:-1]))
+    counts = np.diff(np.sort(draws).searchsorted(edges, side="right"), prepend=0, append=draws.size)
+    expected = draws.size * np.diff(dist.cdf(edges), prepend=0, append=1)
+    p_value = float(stats.chisquare(counts, expected).pvalue)
     report(f"{title}: {draws.size:,} draws fit (chi-squared p = {p_value:.2f})", p_value > 1e-4)
 
 
 def show_mapping(axes: Axes, dist: dk.Distribution, uniforms: dk.Array) -> None:
     """Follow a few uniforms across to the cdf, and down to their draws."""
-    x = np.linspace(dist.ppf(0) - 0.06 * (dist.ppf(0.99) - dist.ppf(0)), dist.ppf(0.99), 2000)
-    axes.plot(x, dist.cdf(x), color=LINE)
+    dk.plot.cdf(dist, ax=axes).margins(x=0)
+    left = axes.get_xlim()[0]
     for u, draw in zip(uniforms, dist.ppf(uniforms), strict=True):
-        axes.plot([x[0], draw, draw], [u, u, 0], color="#3182bd", linewidth=0.8)
-        axes.plot([x[0], draw], [u, 0], "o", color="#3182bd", markersize=4, clip_on=False)
-    axes.set(title=repr(dist), xlabel="x = ppf(u)", xlim=(x[0], x[-1]), ylim=(0, 1.02))
+        axes.plot([left, draw, draw], [u, u, 0], color="#3182bd", linewidth=0.8)
+        axes.plot([left, draw], [u, 0], "o", color="#3182bd", markersize=4, clip_on=False)
+    axes.set(xlabel="x = ppf(u)", ylabel="u = cdf(x)", ylim=(0, 1.02))
 
 
 def inverse_transform() -> Figure:
@@ -73,8 +56,6 @@ def inverse_transform() -> Figure:
         show_mapping(above, dist, np.quantile(uniforms, [0.1, 0.3, 0.5, 0.7, 0.9], method="nearest"))
         show_draws(below, repr(dist), dist.ppf(uniforms), dist)
         below.set_title("")
-    top[0].set_ylabel("uniform u, and the cdf")
-    bottom[0].set_ylabel(f"{DRAWS:,} draws")
     figure.suptitle("Inverse transform sampling: the same uniforms, sent back through four cdfs")
     return figure
 

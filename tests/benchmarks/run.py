@@ -238,6 +238,48 @@ def composition():
         print(f"  {name:<58}{race(lambda: make().ppf(0.995), int, repeats=2)[0]:12.2f}", flush=True)
 
 
+def simulation():
+    heading("40 million draws on two workers", "one worker")
+    size = 40 * MILLION
+    for dist in (dk.Normal(), dk.Gamma(shape=2.5), dk.Poisson(30), dk.from_pdf(lambda x: np.exp(-(x**4)))):
+        row(repr(dist), size, race(lambda: dist.sample(size, workers=2), lambda: dist.sample(size)), 1.6)
+
+    heading("Batch: one draw each from a million distributions", "NumPy")
+    a, b, n = rng.uniform(0.5, 20, MILLION), rng.uniform(0.5, 20, MILLION), rng.integers(1, 100, MILLION)
+    p = a / 21
+    cases = [
+        (dk.Normal, {"mu": a, "sigma": b}, lambda: rng.normal(a, b)),
+        (dk.Exponential, {"rate": a}, lambda: rng.exponential(a)),
+        (dk.Gamma, {"shape": a, "scale": b}, lambda: rng.gamma(a, b)),
+        (dk.Beta, {"a": a, "b": b}, lambda: rng.beta(a, b)),
+        (dk.Poisson, {"rate": a}, lambda: rng.poisson(a)),
+        (dk.Binomial, {"n": n, "p": p}, lambda: rng.binomial(n, p)),
+    ]
+    for family, parameters, peer in cases:
+        row(family.__name__, MILLION, race(lambda: dk.Batch(family, **parameters).sample(rng=rng), peer), 0.8)
+
+    heading("Gaussian copula, gamma and beta margins: 2 million rows", "scipy.stats")
+    size, corr = 2 * MILLION, np.array([[1, 0.7], [0.7, 1]])
+
+    def by_hand():
+        u = stats.norm.cdf(np.linalg.cholesky(corr) @ rng.standard_normal((2, size)))
+        return stats.gamma.ppf(u[0], 2.5), stats.beta.ppf(u[1], 2, 5)
+
+    def joint():
+        margins = {"a": dk.Gamma(shape=2.5), "b": dk.Beta(2, 5)}
+        return dk.Joint(margins, copula=dk.GaussianCopula(corr)).sample(size, rng=rng)
+
+    row("Joint", size, race(joint, by_hand, repeats=2), 10)
+
+    print("\nestimate over 1e9 normal draws: seconds, and peak MB")
+    for source in (None, dk.Sobol()):
+        tracemalloc.start()
+        start = time.perf_counter()
+        dk.estimate(dk.Normal(), 10**9, rng=rng, source=source, workers=2)
+        print(f"  {source!r:<58}{time.perf_counter() - start:12.1f}{tracemalloc.get_traced_memory()[1] / 1e6:12.1f}")
+        tracemalloc.stop()
+
+
 def memory():
     print("\nMB beyond input and output, and MB kept afterwards")
     for size in (10 * MILLION, 100 * MILLION):
@@ -262,7 +304,7 @@ def memory():
 
 SECTIONS = {
     section.__name__: section
-    for section in (quantiles, draws, small, strategies, densities, masses, counts, composition, memory)
+    for section in (quantiles, draws, small, strategies, densities, masses, counts, composition, simulation, memory)
 }
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""A family with arrays for its parameters."""

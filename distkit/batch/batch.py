@@ -1,0 +1,139 @@
+"""The public face of a family with arrays for its parameters."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from distkit.batch.elements import Elements
+from distkit.batch.members import split_parameters
+from distkit.distribution.base import Discrete, Distribution
+from distkit.distribution.hooks import bind
+from distkit.errors import ParameterError
+from distkit.inverters.base import as_int64
+from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, spans
+from distkit.parameters import array_key
+from distkit.sampling.plan import Feed, independent
+from distkit.sampling.sampler import Model
+
+
+@attrs.frozen(init=False, repr=False)
+class Batch(Model[NDArray[Any]]):
+    """One distribution of `family` for each element of its parameters, which broadcast with each argument.
+
+    `sample(size)` has shape `size + shape`. Inside `then`, it makes one draw for each element.
+    """
+
+    family: type[Distribution]
+    _arrays: dict[str, NDArray[Any]] = attrs.field(
+        eq=lambda arrays: frozenset((name, array_key(a)) for name, a in arrays.items())
+    )
+    _shared: dict[str, Any] = attrs.field(hash=False)
+
+    @quietly
+    def __init__(self, family: type[Distribution], /, **parameters: Any) -> None:
+        if not (isinstance(family, type) and issubclass(family, Distribution)):
+            raise ParameterError(f"Batch takes a family, such as Normal, and its parameters, got {family!r}")
+        self.__attrs_init__(family, *split_parameters(family, parameters))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(array.shape for array in self._arrays.values()))
+
+    def pdf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("pdf", x))
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("logpdf", x))
+
+    def pmf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("pmf", x))
+
+    def logpmf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("logpmf", x))
+
+    def cdf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("cdf", x))
+
+    def logcdf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("logcdf", x))
+
+    def sf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("sf", x))
+
+    def logsf(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, lambda elements, x: elements.checked("logsf", x))
+
+    def ppf(self, p: ArrayLike) -> Array:
+        return self._evaluate(p, lambda elements, p: elements.quantile("ppf", p, public=True))
+
+    def isf(self, q: ArrayLike) -> Array:
+        return self._evaluate(q, lambda elements, q: elements.quantile("isf", q, public=True))
+
+    def ilogcdf(self, log_p: ArrayLike) -> Array:
+        return self._evaluate(log_p, lambda elements, log_p: elements.quantile("ilogcdf", log_p, public=True))
+
+    def ilogsf(self, log_q: ArrayLike) -> Array:
+        return self._evaluate(log_q, lambda elements, log_q: elements.quantile("ilogsf", log_q, public=True))
+
+    def hazard(self, x: ArrayLike) -> Array:
+        return self._evaluate(x, Elements.hazard)
+
+    def _draw(self, feed: Feed) -> NDArray[Any]:
+        shape = self.shape
+        if feed.aligned and shape:
+            if shape[0] != feed.count:
+                raise ParameterError(
+                    f"inside then, a Batch must have a row for each of the {feed.count} draws, got shape {shape}"
+                )
+            shape = shape[1:]
+        out = np.empty((feed.count, *shape), np.int64 if issubclass(self.family, Discrete) else np.float64)
+        uniforms = None
+        if feed.design is not None or self.family._distkit_hooks.get("sample") != "_sample":
+            uniforms = feed.uniforms(math.prod(shape)).T.reshape(-1)
+        flat = out.reshape(-1)
+        for span, elements in self._blocks(out.shape, LONG_BLOCK):
+            count = span.stop - span.start
+            draws = bind(elements.instance, "_sample")(count, feed.rng) if uniforms is None else None
+            if draws is None:
+                elements.instance._check_inversion(feed.design and "a source")
+                p = independent(range(1), span, feed.rng)[0] if uniforms is None else uniforms[span]
+                draws = elements.quantile("ppf", p)
+            if np.shape(draws) != (count,):
+                raise ParameterError(
+                    f"{self.family.__name__}._sample must return {count} draws, got shape {np.shape(draws)}"
+                )
+            flat[span] = as_int64(np.asarray(draws)) if out.dtype.kind == "i" else draws
+        return out
+
+    def _blocks(self, shape: tuple[int, ...], length: int) -> Iterator[tuple[slice, Elements]]:
+        arrays = {name: np.broadcast_to(array, shape) for name, array in self._arrays.items()}
+        for span in spans(math.prod(shape), length):
+            yield span, Elements(self.family, {name: _run(array, span) for name, array in arrays.items()}, self._shared)
+
+    @quietly
+    def _evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
+        values = real_array(x, "the argument")
+        try:
+            values = np.broadcast_to(values, np.broadcast_shapes(values.shape, self.shape))
+        except ValueError:
+            raise ParameterError(f"an argument of shape {values.shape} does not broadcast with {self.shape}") from None
+        out = np.empty(values.shape)
+        for span, elements in self._blocks(out.shape, BLOCK):
+            out.reshape(-1)[span] = function(elements, _run(values, span).astype(np.float64))
+        return out
+
+    def __repr__(self) -> str:
+        return (
+            f"Batch({self.family.__name__}{''.join(f', {k}={v!r}' for k, v in (self._arrays | self._shared).items())})"
+        )
+
+
+def _run(array: NDArray[Any], span: slice) -> NDArray[Any]:
+    """Consecutive elements of a broadcast array, with no copy where its layout allows."""
+    if array.flags.c_contiguous or not any(array.strides):
+        return array.reshape(-1)[span]
+    return array.flat[span]

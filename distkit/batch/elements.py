@@ -1,0 +1,207 @@
+"""The functions of one block of a batch, where element i of every argument belongs to distribution i.
+
+The rules are those of `distribution.law` that need no set-up for each distribution.
+"""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from distkit.batch.members import member
+from distkit.distribution.base import Discrete, Distribution
+from distkit.distribution.formula import LIMITS
+from distkit.distribution.hooks import TAILS, bind, call_on_array
+from distkit.distribution.law import OTHER_TAIL
+from distkit.distribution.limits import LEAST_BY_SUBTRACTION
+from distkit.errors import NumericalError, ParameterError
+from distkit.inverters.bisection import UPPER_TAIL, settle_each
+from distkit.inverters.ladder import ROUNDING
+from distkit.numerics.arrays import Array, Mask
+from distkit.numerics.doubles import EPS
+from distkit.numerics.lazy import lazy
+from distkit.numerics.logs import log1mexp
+
+
+@attrs.frozen(slots=False, eq=False)
+class Elements:
+    family: type[Distribution]
+    arrays: dict[str, NDArray[Any]]
+    shared: dict[str, Any]
+
+    @lazy
+    def instance(self) -> Any:
+        return member(self.family, self.arrays | self.shared)
+
+    @property
+    def lattice(self) -> bool:
+        return issubclass(self.family, Discrete)
+
+    @lazy
+    def hooks(self) -> dict[str, str]:
+        found = self.family._distkit_hooks
+        return {name.replace("pmf", "pdf") if self.lattice else name: attribute for name, attribute in found.items()}
+
+    def only(self, chosen: NDArray[Any]) -> "Elements":
+        return Elements(self.family, {name: array[chosen] for name, array in self.arrays.items()}, self.shared)
+
+    def support(self, like: Array) -> tuple[Array, Array]:
+        low, high = (np.broadcast_to(np.asarray(end, dtype=np.float64), like.shape) for end in self.instance.support)
+        return low, high
+
+    def _on(self, chosen: Mask, out: Array, method: str, *arguments: Any) -> Array:
+        """Fill `out` where chosen, from a method of just those elements, whose last argument is an array."""
+        if chosen.all():
+            return getattr(self, method)(*arguments)  # type: ignore[no-any-return]
+        if chosen.any():
+            out[chosen] = getattr(self.only(chosen), method)(*arguments[:-1], arguments[-1][chosen])
+        return out
+
+    def _hook(self, name: str, x: Array) -> Array:
+        attribute = self.hooks[name]
+        return call_on_array(bind(self.instance, attribute), f"{self.family.__name__}.{attribute}", x)
+
+    def _lacks(self, what: str, hooks: str) -> TypeError:
+        return TypeError(f"a Batch cannot derive {what} for each element; define {hooks} on {self.family.__name__}")
+
+    def is_sharp(self, tail: str) -> bool:
+        return any(name in self.hooks for name in (tail, "logcdf", "logsf"))
+
+    def point(self, name: str, x: Array) -> Array:
+        """A density or a tail, on all doubles."""
+        (below, above), (low, high) = LIMITS[name.replace("pmf", "pdf")], self.support(x)
+        is_density = below == above
+        if self.lattice:
+            x = np.where((np.floor(x) == x) | np.isnan(x), x, np.inf) if is_density else np.floor(x)
+        out = np.where(x < high, below, np.where(x >= high, above, np.nan))
+        if name.endswith("pmf") and not self.lattice and not {"pmf", "logpmf"} & self.hooks.keys():
+            return out
+        inside = (x >= low) & ((x <= high) if is_density else (x < high)) & np.isfinite(x)
+        return self._on(inside, out, "_inside", name.replace("pmf", "pdf") if self.lattice else name, x)
+
+    def checked(self, name: str, x: Array) -> Array:
+        """`point` for a public method."""
+        values = self.point(name, x)
+        plain = np.exp(values) if name.startswith("log") else values
+        invalid = ~np.isnan(x) & ~((plain >= -ROUNDING) & (plain <= (1 + ROUNDING if name in TAILS else np.inf)))
+        if invalid.any():
+            k = int(invalid.argmax())
+            at = ", ".join(f"{parameter}={array[k]}" for parameter, array in self.arrays.items())
+            raise ParameterError(f"the {name} of {self.family.__name__}({at}) is {values[k]} at x = {x[k]}")
+        if name in ("logcdf", "logsf"):
+            self._require_digits(name[3:], plain[x < self.support(x)[1] if name == "logsf" else x > self.support(x)[0]])
+        return values
+
+    def _require_digits(self, tail: str, masses: Array) -> None:
+        if not self.is_sharp(tail) and (masses < LEAST_BY_SUBTRACTION).any():
+            raise NumericalError(
+                f"{self.family.__name__} has too few digits below {LEAST_BY_SUBTRACTION:g}; define `_{tail}`"
+            )
+
+    def _inside(self, name: str, x: Array) -> Array:
+        plain, log = name.removeprefix("log"), name.startswith("log")
+        if plain not in OTHER_TAIL and not self.family.normalized:
+            raise self._lacks("the normalising constant", "a normalised density")
+        if name in self.hooks:
+            return self._hook(name, x)
+        if "log" + name in self.hooks:
+            return np.exp(self._hook("log" + name, x))
+        if plain not in OTHER_TAIL:
+            if plain not in self.hooks:
+                raise self._lacks("a density", "`_pmf`" if self.lattice else "`_pdf`")
+            return np.log(self._hook(plain, x))
+        other = OTHER_TAIL[plain]
+        if "log" + other in self.hooks and plain not in self.hooks:
+            return log1mexp(self._hook("log" + other, x)) if log else 0.0 - np.expm1(self._hook("log" + other, x))
+        if log:
+            tail = self._inside(plain, x)
+            return np.where(tail > 0.5, np.log1p(-self._inside(other, x)), np.log(tail))
+        if other not in self.hooks:
+            raise self._lacks("a cdf", "`_cdf`")
+        return 1 - self._hook(other, x)
+
+    def hazard(self, x: Array) -> Array:
+        log_density, log_tail = self.checked("logpdf", x), self.checked("logsf", x)
+        out, (low, high) = np.exp(log_density - log_tail), self.support(x)
+        if "hazard" in self.hooks:
+            inside = (x >= low) & (x <= high) & np.isfinite(x) & ((x == np.floor(x)) | (not self.lattice))
+            return self._on(inside, out, "_hook", "hazard", x)
+        if (~(log_tail > -1e-10 / EPS) & (x < high)).any():
+            raise NumericalError(f"the hazard of {self.family.__name__} has too few digits left; define `_hazard`")
+        return out
+
+    def quantile(self, name: str, p: Array, public: bool = False) -> Array:
+        log, upper = name.startswith("ilog"), name.endswith("sf")
+        least, greatest = (-math.inf, 0.0) if log else (0.0, 1.0)
+        if ((p < least) | (p > greatest)).any():
+            rule = "a log probability must be at most 0" if log else "a probability must be in [0, 1]"
+            raise ParameterError(f"{rule}, got {p[(p < least) | (p > greatest)][0]}")
+        inside = (p > least) & (p < greatest)
+        if public and not {name, "ilogsf", "ilogcdf", "isf" if upper else "ppf"} & self.hooks.keys():
+            self._require_digits("sf" if upper else "cdf", np.exp(p[inside]) if log else p[inside])
+        first, last = self.support(p)[:: -1 if upper else 1]
+        return self._on(
+            inside, np.where(p == least, first, np.where(p == greatest, last, np.nan)), "_interior", name, p
+        )
+
+    def _interior(self, name: str, p: Array) -> Array:
+        x = self._from_hooks(name, p)
+        if not self.hooks.keys() & TAILS:
+            if np.isnan(x).any():
+                raise self._lacks("these quantiles", "`_cdf` or `_ppf`")
+            return x
+        low, high = self.support(p)
+        if self.lattice:
+            return self._settled(name, p, np.where(np.isnan(x), 0.0, np.rint(x)))
+        return self._on(np.isnan(x), x.clip(low, high), "_solved", name, p)
+
+    def _from_hooks(self, name: str, p: Array) -> Array:
+        log, upper = name.startswith("ilog"), name.endswith("sf")
+        own, other = (("isf", "ilogsf"), ("ppf", "ilogcdf"))[:: 1 if upper else -1]
+        if name in self.hooks:
+            return self._hook(name, p)
+        if not log and own[1] in self.hooks:
+            return self._hook(own[1], np.log(p))
+        plain, rest = (np.exp(p), -np.expm1(p)) if log else (p, 1 - p)
+        out, is_last_resort = np.full_like(p, np.nan), not self.hooks.keys() & TAILS
+        if other[1] in self.hooks:
+            return self._on(plain > 1e-300, out, "_hook", other[1], log1mexp(p) if log else np.log1p(-p))
+        if own[0] in self.hooks:
+            out = self._on(
+                (plain > 1e-300) & ((plain < 0.5) | is_last_resort),
+                out,
+                "_hook",
+                own[0],
+                np.minimum(plain, 1 - EPS / 2),
+            )
+        if other[0] in self.hooks:
+            wanted = np.isnan(out) & ((plain > 1 - UPPER_TAIL) | (is_last_resort and own[0] not in self.hooks))
+            out = self._on(wanted, out, "_hook", other[0], np.minimum(rest, 1 - EPS / 2))
+        return out
+
+    def _solved(self, name: str, p: Array) -> Array:
+        """Near 1, from the other tail."""
+        if name.startswith("ilog"):
+            return self._settled(name, p, np.ones_like(p))
+        near_one, out = p > UPPER_TAIL, np.empty_like(p)
+        out = self._on(~near_one, out, "_searched", name, p)
+        return self._on(near_one, out, "_searched", "isf" if name == "ppf" else "ppf", 1 - p)
+
+    def _searched(self, name: str, p: Array) -> Array:
+        return self._settled(name, p, np.ones_like(p))
+
+    def _settled(self, name: str, p: Array, guess: Array) -> Array:
+        tail = {"ppf": "cdf", "isf": "sf"}.get(name, name[1:])
+        sign = -1.0 if tail.endswith("sf") else 1.0
+
+        def rising(x: Array, index: NDArray[np.intp]) -> Array:
+            # A formula that overflows far out is taken to have reached its limit there, and checked below.
+            values = self.only(index).point(tail, x)
+            return sign * np.where(np.isnan(values), np.where(x > 0, *LIMITS[tail][::-1]), values)
+
+        x = settle_each(rising, sign * p, guess, *self.support(p), lattice=self.lattice)
+        if not self.lattice:
+            self.checked(tail.removeprefix("log"), x)
+        return x

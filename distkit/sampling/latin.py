@@ -1,0 +1,67 @@
+"""McKay, Beckman and Conover 1979, "A comparison of three methods for selecting values of input variables"."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from distkit.numerics.arrays import Array, spans
+from distkit.sampling.plan import Design, independent
+from distkit.sampling.source import Streamed
+from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM
+
+#: Four Feistel rounds make a pseudo-random permutation (Luby and Rackoff 1988).
+_ROUNDS = 4
+#: Odd multipliers with well-mixed bits: 2^64 over the golden ratio, and over √2.
+_MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
+
+
+@attrs.frozen
+class LatinHypercube(Streamed):
+    """In every dimension, each of n equal strata holds exactly one of the n draws."""
+
+    def _design(self, count: int, dimensions: int, rng: Generator) -> Design:
+        return _Strata(count, rng.integers(0, 2**64, (dimensions, _ROUNDS), dtype=np.uint64))
+
+
+@attrs.frozen(eq=False)
+class _Strata:
+    count: int
+    keys: NDArray[np.uint64]
+
+    def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
+        out = independent(dimensions, rows, rng)
+        if self.count <= CHUNK:
+            out += rng.permuted(np.broadcast_to(np.arange(self.count), out.shape), axis=1)
+        else:  # a shuffle of the whole request would have to be stored
+            index = np.arange(rows.start, rows.stop, dtype=np.uint64)
+            for row, keys in zip(out, self.keys[dimensions.start : dimensions.stop], strict=True):
+                for span in spans(row.size):
+                    row[span] += _permute(index[span], self.count, keys)
+        out /= max(self.count, 1)
+        return np.minimum(out, GREATEST_UNIFORM, out=out)
+
+
+def _permute(index: NDArray[np.uint64], count: int, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """A keyed permutation of range(count): Black and Rogaway 2002, "Ciphers with arbitrary finite domains".
+
+    The cipher works on a rectangle of a few more cells, and a value that lands on one of those goes round again.
+    """
+    bits = math.isqrt(count).bit_length()
+    mask, height = np.uint64(2**bits - 1), np.uint64(-(-count >> bits))
+
+    def scrambled(half: NDArray[np.uint64], key: np.uint64) -> NDArray[np.uint64]:
+        mixed = (half + key) * _MULTIPLIERS[0]
+        return ((mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIERS[1]) >> np.uint64(32)  # type: ignore[no-any-return]
+
+    high, low = index >> np.uint64(bits), index & mask
+    for first, second in keys.reshape(-1, 2):
+        high = high + (scrambled(low, first) * height >> np.uint64(32))
+        high = np.minimum(high, high - height)  # unsigned, so this is the remainder
+        low = low ^ (scrambled(high, second) & mask)
+    out = high << np.uint64(bits) | low
+    if (spare := np.flatnonzero(out >= count)).size:
+        out[spare] = _permute(out[spare], count, keys)
+    return out  # type: ignore[no-any-return]

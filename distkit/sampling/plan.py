@@ -1,0 +1,100 @@
+"""A request as chunks, each with its own stream and its own rows of the design."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import attrs
+import numpy as np
+from numpy.random import SFC64, Generator, SeedSequence
+
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array
+from distkit.sampling.streams import CHUNK, draw_uniforms
+
+
+class Design(Protocol):
+    """The uniforms of a whole request. It must pickle, and give the same rows whichever worker asks."""
+
+    def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
+        """A new array with one row per dimension. `rng` is the stream of the chunk that holds `rows`."""
+
+
+def independent(dimensions: range, rows: slice, rng: Generator) -> Array:
+    out = np.empty((len(dimensions), rows.stop - rows.start))
+    draw_uniforms(out.reshape(-1), rng)
+    return out
+
+
+@attrs.define
+class Feed:
+    """The randomness of one chunk. Each input of a model takes the next dimension."""
+
+    rng: Generator
+    rows: slice
+    #: The size of the whole request, which decides between methods.
+    total: int
+    #: Set if a source was given, which means that everything is drawn by inversion.
+    design: Design | None = None
+    dimensions: int | None = None
+    used: int = 0
+    #: Whether the sampler was built by `then`, from this chunk's own draws.
+    aligned: bool = False
+
+    @property
+    def count(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
+    def uniforms(self, width: int = 1) -> Array:
+        self.used += width
+        if self.dimensions is not None and self.used > self.dimensions:
+            self.require_same_inputs()
+        return (self.design or independent)(range(self.used - width, self.used), self.rows, self.rng)
+
+    def require_same_inputs(self) -> None:
+        if self.dimensions is not None and self.used != self.dimensions:
+            raise ParameterError(
+                f"with a source, the function given to `then` must build the same number of inputs each time, but the "
+                f"model had {self.dimensions} and now has {self.used}"
+            )
+
+
+@attrs.frozen
+class Plan:
+    """Up to one chunk draws from `seed` itself, a generator. More take their streams from words drawn from it.
+
+    `Generator.spawn` would ignore the generator's state. The streams are SFC64, NumPy's fastest bit generator.
+    """
+
+    total: int
+    seed: Generator | list[int]
+    design: Design | None = None
+    dimensions: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        total: int,
+        rng: Generator,
+        design: Design | None = None,
+        dimensions: int | None = None,
+        *,
+        detach: bool = False,
+    ) -> "Plan":
+        """With `detach`, even a single chunk gets a stream of its own."""
+        own = total <= CHUNK and not detach
+        return cls(total, rng if own else rng.integers(0, 2**64, 4, dtype=np.uint64).tolist(), design, dimensions)
+
+    @property
+    def chunks(self) -> range:
+        return range(max(-(-self.total // CHUNK), 1))
+
+    def rows(self, index: int) -> slice:
+        return slice(index * CHUNK, min((index + 1) * CHUNK, self.total))
+
+    def feed(self, index: int) -> Feed:
+        seed = self.seed
+        rng = seed if isinstance(seed, Generator) else Generator(SFC64(SeedSequence(seed, spawn_key=(index,))))
+        return Feed(rng, self.rows(index), self.total, self.design, self.dimensions)
+
+    def feeds(self) -> Iterator[Feed]:
+        return map(self.feed, self.chunks)

@@ -1,0 +1,152 @@
+"""The base of everything that samples, and the two ways to chain it."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar, overload
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import quietly
+from distkit.sampling.batches import as_batch, each_array
+from distkit.sampling.plan import Feed, Plan, independent
+from distkit.sampling.source import Source
+from distkit.sampling.streams import Seed, Size, as_shape
+from distkit.sampling.workers import Workers, in_order, require_workers
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+U = TypeVar("U")
+#: Chunks in one message to an executor: 8 MB for a single input.
+CHUNKS_PER_TASK = 4
+
+
+class Sampler(ABC, Generic[T_co]):
+    """Something that draws. `T` is a batch of draws: an array with a row per draw, or a dict or tuple of them."""
+
+    @abstractmethod
+    def _sample(self, count: int, rng: Generator, /) -> T_co:
+        """`count` independent draws, with all randomness taken from `rng`."""
+
+    @overload
+    def sample(
+        self, size: None = None, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1
+    ) -> Any: ...
+    @overload
+    def sample(self, size: Size, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1) -> T_co: ...
+    @quietly
+    def sample(
+        self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1
+    ) -> Any:
+        """One draw, or a batch of shape `size`. The result is the same for every choice of `workers`."""
+        shape = () if size is None else as_shape(size)
+        require_workers(workers)
+        plan = self._plan(math.prod(shape), np.random.default_rng(rng), source)
+        draws = self._chunk(plan, 0) if len(plan.chunks) == 1 else self._gather(plan, workers)
+        draws = each_array(lambda array: array.reshape(shape + array.shape[1:]), draws)
+        return each_array(lambda array: array if array.ndim else array.item(), draws) if size is None else draws
+
+    def map(self, function: Callable[[T_co], U]) -> "Sampler[U]":
+        """The sampler of `function`'s results. It gets batches, and must treat each draw on its own."""
+        return Mapped(self, function)
+
+    def then(self, function: Callable[[T_co], "Sampler[U]"]) -> "Sampler[U]":
+        """One draw, for each of these, from the sampler that `function` builds from them."""
+        return Chained(self, function)
+
+    def _draw(self, feed: Feed) -> T_co:
+        """One chunk."""
+        if feed.design is not None:
+            raise ParameterError(f"{self!r} draws with `_sample`, not by inversion, so it cannot use a source")
+        return as_batch(self._sample(feed.count, feed.rng), feed.count, f"{type(self).__name__}._sample")  # type: ignore[no-any-return]
+
+    def _dimensions(self) -> int:
+        """How many inputs the model has, found by a trial run."""
+        trial = Feed(np.random.default_rng(0), slice(0, 2), 2, independent)
+        self._draw(trial)
+        return trial.used
+
+    def _plan(self, count: int, rng: Generator, source: Source | None, *, detach: bool = False) -> Plan:
+        if source is None:
+            return Plan.of(count, rng, detach=detach)
+        if not isinstance(source, Source):
+            raise ParameterError(f"source must be a distkit.Source such as PseudoRandom(), got {source!r}")
+        dimensions = self._dimensions()
+        return Plan.of(count, rng, source.design(count, dimensions, rng), dimensions, detach=detach)
+
+    def _chunk(self, plan: Plan, index: int) -> T_co:
+        draws = self._draw(feed := plan.feed(index))
+        feed.require_same_inputs()
+        return draws
+
+    def _gather(self, plan: Plan, workers: Workers) -> Any:
+        def stored(whole: NDArray[Any], part: NDArray[Any], rows: slice) -> NDArray[Any]:
+            whole = whole.astype(np.result_type(whole, part), copy=False)  # a map's type can depend on its values
+            whole[rows] = part
+            return whole
+
+        out = None
+        with in_order(partial(Sampler._chunk, self, plan), plan.chunks, workers, CHUNKS_PER_TASK) as results:
+            for index, draws in enumerate(results):
+                if out is None:
+                    out = each_array(lambda part: np.zeros((plan.total, *part.shape[1:]), part.dtype), draws)
+                out = each_array(partial(stored, rows=plan.rows(index)), out, draws)
+        return out
+
+
+class Model(Sampler[T]):
+    """A sampler that is made of others, and so draws from a `Feed`."""
+
+    @abstractmethod
+    def _draw(self, feed: Feed) -> T: ...
+
+    def _sample(self, count: int, rng: Generator, /) -> T:
+        return self._draw(Feed(rng, slice(0, count), count))
+
+
+def _require_function(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
+    if not callable(value):
+        raise ParameterError(f"map and then take a function of a batch of draws, got {value!r}")
+
+
+def _name(function: object) -> str:
+    return getattr(function, "__name__", None) or repr(function)
+
+
+@attrs.frozen(repr=False)
+class Mapped(Model[T]):
+    inner: Sampler[Any]
+    function: Callable[[Any], T] = attrs.field(validator=_require_function)
+
+    def _draw(self, feed: Feed) -> T:
+        return as_batch(self.function(self.inner._draw(feed)), feed.count, "the function given to map")  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"{self.inner!r}.map({_name(self.function)})"
+
+
+@attrs.frozen(repr=False)
+class Chained(Model[T]):
+    inner: Sampler[Any]
+    function: Callable[[Any], Sampler[T]] = attrs.field(validator=_require_function)
+
+    def _draw(self, feed: Feed) -> T:
+        following = self.function(self.inner._draw(feed))
+        if not isinstance(following, Sampler):
+            raise ParameterError(
+                f"the function given to then must return a Sampler, got {repr(following)[:80]}; use map"
+            )
+        aligned = copy.copy(feed)
+        aligned.aligned = True
+        draws = following._draw(aligned)
+        feed.used = aligned.used
+        return draws
+
+    def __repr__(self) -> str:
+        return f"{self.inner!r}.then({_name(self.function)})"

@@ -1,0 +1,1 @@
+"""Joint laws, copulas and estimates."""

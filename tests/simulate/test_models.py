@@ -1,0 +1,106 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import distkit as dk
+from tests.fits import assert_counts_follow, assert_uniform
+
+N = dk.Normal()
+
+
+class Dice(dk.Sampler):
+    def _sample(self, count, rng):
+        return rng.integers(1, 7, (count, 2))
+
+
+def test_a_users_sampler_needs_one_method():
+    assert Dice().sample((3, 4), rng=1).shape == (3, 4, 2)
+    assert dk.estimate(Dice().map(lambda pair: pair.sum(axis=1)), 10**6, rng=1).value == pytest.approx(7, abs=0.01)
+    with pytest.raises(dk.ParameterError, match="cannot use a source"):
+        Dice().sample(3, source=dk.Sobol())
+    with pytest.raises(TypeError):
+        dk.Sampler()
+
+
+def test_then_makes_one_draw_for_each():
+    mixed = dk.Gamma(shape=3).then(lambda rate: dk.Batch(dk.Poisson, rate=rate))
+    assert_counts_follow(mixed.sample(300_000, rng=1), stats.nbinom(3, 0.5).cdf)
+    pair = N.then(lambda mu: dk.Joint({"near": dk.Batch(dk.Normal, mu=mu, sigma=1), "free": N})).sample(10**5, rng=1)
+    assert [column.var() for column in pair.values()] == pytest.approx([2, 1], rel=0.02)
+
+
+def test_a_joint_goes_into_pandas():
+    joint = dk.Joint({"x": N, "k": dk.Poisson(3)})
+    assert pd.DataFrame(joint.sample(5, rng=1)).dtypes.to_dict() == {"x": np.float64, "k": np.int64}
+    assert [type(value) for value in joint.sample(rng=1).values()] == [float, int]
+    assert joint.sample(0)["k"].shape == (0,)
+
+
+def test_a_maps_type_may_widen_between_chunks():
+    widening = N.map(lambda x: x if x.size < 10 else np.zeros(x.size, int))
+    assert widening.sample(2**18 + 3, rng=1)[-3:].all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [N.map(np.mean), N.then(np.abs), N.then(lambda x: dk.Batch(dk.Normal, mu=[1, 2, 3]))],
+    ids=["reduces", "no sampler", "wrong length"],
+)
+def test_a_function_that_breaks_the_chain(model):
+    with pytest.raises(dk.ParameterError):
+        model.sample(5)
+
+
+@pytest.mark.parametrize(
+    "copula", [dk.GaussianCopula.from_kendall(0.4), dk.StudentCopula.from_kendall(0.4, 0.5)], ids=repr
+)
+@pytest.mark.parametrize("source", [None, dk.Sobol()], ids=repr)
+def test_a_copula_keeps_its_margins_and_its_rank_correlation(copula, source):
+    draws = dk.Joint({"a": dk.Pareto(alpha=0.5), "b": dk.Beta(2, 5)}, copula=copula).sample(
+        200_000, rng=1, source=source
+    )
+    assert_uniform(stats.pareto.cdf(draws["a"], 0.5))
+    assert_uniform(stats.beta.cdf(draws["b"], 2, 5))
+    assert stats.kendalltau(*draws.values()).statistic == pytest.approx(0.4, abs=0.006)
+
+
+def test_spearman_and_perfect_correlation():
+    assert stats.spearmanr(dk.GaussianCopula.from_spearman(-0.6).sample(10**5, rng=1)).statistic == pytest.approx(
+        -0.6, abs=0.01
+    )
+    twins = dk.Joint({"a": N, "b": N}, copula=dk.GaussianCopula(1)).sample(100, rng=1)
+    assert twins["a"] == pytest.approx(twins["b"], abs=1e-12)
+
+
+def test_a_margins_far_upper_tail_is_exact():
+    class Far(dk.Source):
+        def uniforms(self, size, *, rng=None):
+            return np.full(size, 1 - 2.0**-53)
+
+    draws = dk.Joint({"a": N, "b": N}, copula=dk.GaussianCopula(1)).sample(source=Far())
+    assert draws["a"] == pytest.approx(math.sqrt(2) * stats.norm.isf(2.0**-53), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("corr", "why"),
+    [
+        ([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]], "positive semidefinite"),
+        ([[1, 0.5], [0.4, 1]], "symmetric"),
+        ([[2, 0], [0, 2]], "diagonal"),
+        (1.5, r"\[-1, 1\]"),
+        ([[1, np.nan], [np.nan, 1]], "finite"),
+        ([1, 0.5], "square"),
+    ],
+)
+def test_a_matrix_that_is_no_correlation_matrix(corr, why):
+    with pytest.raises(dk.ParameterError, match=why):
+        dk.GaussianCopula(corr)
+
+
+def test_a_copula_must_fit_its_inputs():
+    for inputs in ({"a": N}, {"a": N, "b": N.map(abs)}, {"a": N, "b": dk.Normal(generator=dk.Polar())}):
+        with pytest.raises(dk.ParameterError):
+            dk.Joint(inputs, copula=dk.GaussianCopula(0.5))
