@@ -96,7 +96,11 @@ def qq(dist: Distribution, draws: ArrayLike, *, ax: "Axes | None" = None) -> "Ax
     ax.plot(expected, values[ranks], "o", color="#3182bd", markersize=3)
     low, high = _frame(dist)
     if np.ptp(expected[np.isfinite(expected)]) > 5 * (high - low):
-        options = {"value": "log"} if min(expected[0], values[0]) > 0 else {"value": "symlog", "linthresh": high - low, "linscale": 2}
+        options = (
+            {"value": "log"}
+            if min(expected[0], values[0]) > 0
+            else {"value": "symlog", "linthresh": high - low, "linscale": 2}
+        )
         ax.set_xscale(**options)
         ax.set_yscale(**options)
     ax.set(xlabel="quantile of the distribution", ylabel="sorted draw")

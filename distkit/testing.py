@@ -145,7 +145,7 @@ class _Check:
                 wanted = quadrature.get(name)
             except NumericalError:
                 continue
-            got = float(law.hooks[name]())
+            got = self.dist._setup.moments.get(name)
             unit = {"mean": law.spread, "median": law.spread, "mode": law.spread, "var": 0, "std": 0}.get(name, 1)
             # Quadrature is good to 1e-7 beside a pole, and no better than x's own rounding allows.
             allowed = max(self.rtol, 1e-6) + 64 * float(ulp(law.quartiles[1])) / law.spread * (not law.lattice)

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from distkit.batch.members import member
 from distkit.distribution.base import Discrete, Distribution
@@ -19,10 +20,13 @@ from distkit.distribution.limits import LEAST_BY_SUBTRACTION
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
 from distkit.inverters.ladder import ROUNDING
-from distkit.numerics.arrays import Array, Mask
+from distkit.numerics.arrays import LONG_BLOCK, Array, Mask, spans
 from distkit.numerics.doubles import EPS
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
+
+#: Without a cdf, each value of it costs the whole support.
+_MAX_TERMS = 10**5
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -67,7 +71,7 @@ class Elements:
         return TypeError(f"a Batch cannot derive {what} for each element; define {hooks} on {self.family.__name__}")
 
     def is_sharp(self, tail: str) -> bool:
-        return any(name in self.hooks for name in (tail, "logcdf", "logsf"))
+        return self._is_summed or any(name in self.hooks for name in (tail, "logcdf", "logsf"))
 
     def point(self, name: str, x: Array) -> Array:
         """A density or a tail, on all doubles."""
@@ -113,6 +117,8 @@ class Elements:
                 raise self._lacks("a density", "`_pmf`" if self.lattice else "`_pdf`")
             return np.log(self._hook(plain, x))
         other = OTHER_TAIL[plain]
+        if self._is_summed:
+            return self._summed(plain == "sf", x) if log else np.exp(self._summed(plain == "sf", x))
         if "log" + other in self.hooks and plain not in self.hooks:
             return log1mexp(self._hook("log" + other, x)) if log else 0.0 - np.expm1(self._hook("log" + other, x))
         if log:
@@ -121,6 +127,25 @@ class Elements:
         if other not in self.hooks:
             raise self._lacks("a cdf", "`_cdf`")
         return 1 - self._hook(other, x)
+
+    @property
+    def _is_summed(self) -> bool:
+        return self.lattice and not self.hooks.keys() & TAILS and bool(self.hooks.keys() & {"pdf", "logpdf"})
+
+    def _summed(self, upper: bool, k: Array) -> Array:
+        """The log of a tail on a short lattice, term by term for all elements at once."""
+        low, high = self.support(k)
+        if not (width := (high - low).max() + 1) <= _MAX_TERMS:
+            raise self._lacks(f"a cdf on more than {_MAX_TERMS} points", "`_cdf`")
+        sums = np.full((2, k.size), -np.inf)
+        for span in spans(int(width), max(LONG_BLOCK // k.size, 1)):
+            at = low + np.arange(span.start, span.stop)[:, None]
+            logs = self.only(np.tile(np.arange(k.size), len(at))).point("logpdf", at.reshape(-1)).reshape(at.shape)
+            sums = np.logaddexp(
+                sums, [special.logsumexp(np.where(side, logs, -np.inf), axis=0) for side in (at <= k, at > k)]
+            )
+        wanted, other = sums[::-1] if upper else sums
+        return np.where(wanted < other, wanted, log1mexp(np.minimum(other, 0)))
 
     def hazard(self, x: Array) -> Array:
         log_density, log_tail = self.checked("logpdf", x), self.checked("logsf", x)
@@ -148,7 +173,7 @@ class Elements:
 
     def _interior(self, name: str, p: Array) -> Array:
         x = self._from_hooks(name, p)
-        if not self.hooks.keys() & TAILS:
+        if not self.hooks.keys() & TAILS and not self._is_summed:
             if np.isnan(x).any():
                 raise self._lacks("these quantiles", "`_cdf` or `_ppf`")
             return x

@@ -19,7 +19,9 @@ def split_parameters(
     arrays, shared = {}, {}
     for name, value in parameters.items():
         field, array = fields.get(name), np.asarray(value)
-        if array.dtype.kind in "biuf" and not (field and field.converter is frozen_array):
+        if array.dtype.kind in "biuf" and not (
+            field and field.converter is not None and field.type not in (float, int, "float", "int")
+        ):
             arrays[name] = frozen_array(array)
         else:
             shared[name] = value
@@ -55,7 +57,8 @@ def member(family: type[Distribution], parameters: dict[str, Any], *, validate: 
         if isinstance(value, attrs.Factory):  # type: ignore[arg-type]
             value = value.factory(instance) if value.takes_self else value.factory()
         if value is not attrs.NOTHING:
-            object.__setattr__(instance, field.name, frozen_array(value) if field.converter is frozen_array else value)
+            is_whole_array = field.converter is not None and field.type not in (float, int, "float", "int")
+            object.__setattr__(instance, field.name, field.converter(value) if is_whole_array else value)
     if given:
         raise TypeError(f"{family.__name__} has no parameter {next(iter(given))!r}")
     if validate:

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from distkit.compose.atom_sums import Atoms, add_atoms
-from distkit.compose.atomic import merged
 from distkit.compose.convolution import convolved_tail
 from distkit.compose.part import Part
 from distkit.compose.tail_table import Request, TailTable
@@ -20,6 +19,7 @@ from distkit.distribution.expectation import loses_digits
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 from distkit.numerics.doubles import EPS, ulp
+from distkit.numerics.steps import merged
 
 #: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
 _LADDER = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from distkit.compose.atomic import merged
 from distkit.distribution.atoms import MAX_ATOMS
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array
+from distkit.numerics.steps import merged
 
 #: Increasing positions, and their masses.
 Atoms: TypeAlias = tuple[Array, Array]

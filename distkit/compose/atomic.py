@@ -9,20 +9,7 @@ from distkit.compose.base import Composite, kept
 from distkit.compose.part import as_number
 from distkit.distribution.base import Distribution
 from distkit.numerics.arrays import Array
-
-
-def look_up(positions: Array, masses: Array, x: Array) -> Array:
-    """The mass at each x, given increasing positions."""
-    if not positions.size:
-        return np.zeros_like(x)
-    index = positions.searchsorted(x).clip(0, positions.size - 1)
-    return np.where(positions[index] == x, masses[index], 0.0)
-
-
-def merged(positions: Array, masses: Array) -> tuple[Array, Array]:
-    """Atoms in order, with the masses at one position added up."""
-    unique, index = np.unique(positions, return_inverse=True)
-    return unique, np.bincount(index, masses, unique.size).astype(np.float64)
+from distkit.numerics.steps import accumulate, look_up, quantile_index
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)
@@ -46,10 +33,7 @@ class Atomic(Composite):
 
     @kept
     def _tails(self) -> tuple[Array, Array]:
-        """The mass below and above each gap between atoms."""
-        below = np.cumsum(np.append(0.0, self.masses), dtype=np.longdouble)
-        above = np.cumsum(np.append(0.0, self.masses[::-1]), dtype=np.longdouble)
-        return (below / below[-1]).astype(np.float64), (above / above[-1]).astype(np.float64)[::-1]
+        return accumulate(self.masses)
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         tail = self._tails[upper][self.positions.searchsorted(x, side="right")]
@@ -64,8 +48,7 @@ class Atomic(Composite):
         return float(self.masses.sum())
 
     def _quantile(self, p: Array, upper: bool) -> Array:
-        sign = -1 if upper else 1
-        return self.positions[(sign * self._tails[upper][1:]).searchsorted(sign * p)]
+        return self.positions[quantile_index(self._tails, p, upper)]
 
     def _atoms(self) -> ArrayLike:
         return self.positions

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from distkit.compose.atomic import look_up, merged
 from distkit.compose.base import Composite, draws_of, kept, landmarks
 from distkit.compose.maps import Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
@@ -21,6 +20,7 @@ from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.steps import look_up, merged
 
 ArrayFunction = Callable[[Array], ArrayLike]
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")

@@ -46,7 +46,8 @@ class Moments:
     def get(self, name: str) -> float:
         if name not in self._known:
             with np.errstate(all="ignore"):
-                self._known[name] = float((self._hooks.get(name) or getattr(self, "_" + name))())
+                value = self._hooks[name]() if name in self._hooks else None
+                self._known[name] = float(getattr(self, "_" + name)() if value is None else value)
         return self._known[name]
 
     def _median(self) -> float:
@@ -63,8 +64,8 @@ class Moments:
         return self.get("std") * self.get("std")
 
     def _std(self) -> float:
-        if "var" in self._hooks:
-            return math.sqrt(self.get("var"))
+        if "var" in self._hooks and (variance := self._hooks["var"]()) is not None:
+            return math.sqrt(variance)
         mean = self.get("mean")
         if not math.isfinite(mean):
             return abs(mean)

@@ -37,7 +37,7 @@ class Binomial(Discrete):
         return 1.0 * self.n * (self.p == 1), 1.0 * self.n * (self.p > 0)
 
     def _logpmf(self, k: Array, /) -> Array:
-        return beta.log_density(np.zeros_like(k) + self.p, k + 1, self.n - k + 1) - np.log1p(1.0 * self.n)  # type: ignore[no-any-return]
+        return beta.log_binomial(k, self.n, self.p)
 
     def _cdf(self, k: Array, /) -> Array:
         return self._tail(beta.upper, k, 1.0)
@@ -95,3 +95,7 @@ class Binomial(Discrete):
 
     def _mode(self) -> float:
         return max(math.ceil((self.n + 1) * self.p) - 1.0, 0.0)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+        return {"p": np.minimum(data.mean() / fixed["n"], 1)} if "n" in fixed else None

@@ -68,3 +68,7 @@ class Exponential(Continuous):
 
     def _entropy(self) -> float:
         return 1 - math.log(self.rate)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        return {"rate": 1 / data.mean()}

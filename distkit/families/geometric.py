@@ -90,3 +90,7 @@ class Geometric(Discrete):
 
     def _entropy(self) -> float:
         return float(0.0 - special.xlog1py(1 - self.p, -self.p) / self.p - math.log(self.p))
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        return {"p": 1 / data.mean()}

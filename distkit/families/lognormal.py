@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -89,3 +90,9 @@ class LogNormal(Continuous):
 
     def _entropy(self) -> float:
         return self.mu + 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        logs = np.log(data)
+        mu = fixed.get("mu", logs.mean())
+        return {"mu": mu, "sigma": np.sqrt(np.square(logs - mu).mean()) if np.ptp(data) or fixed else 0.0}

@@ -119,3 +119,9 @@ class Normal(Continuous):
 
     def _entropy(self) -> float:
         return 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        mu = fixed.get("mu", data.mean())
+        unit = np.abs(data - mu).max()  # so that the squares stay in range
+        return {"mu": mu, "sigma": unit * np.sqrt(np.square((data - mu) / unit).mean())}

@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -68,3 +69,11 @@ class Pareto(Continuous):
 
     def _entropy(self) -> float:
         return math.log(self.scale) - math.log(self.alpha) + 1 / self.alpha + 1
+
+    @classmethod
+    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+        return {"scale": data.min()}
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        return {"alpha": 1 / log_ratio(data, fixed["scale"]).mean()}

@@ -96,6 +96,10 @@ class Poisson(Discrete):
     def _mode(self) -> float:
         return max(math.ceil(self.rate) - 1.0, 0.0)
 
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        return {"rate": data.mean()}
+
 
 def _offset(rate: Array, z: Array) -> IntArray:
     """The quantile at a normal z, less floor(rate): Giles 2016, "Approximation of the inverse Poisson cdf"."""

@@ -1,11 +1,12 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
-from distkit.errors import ParameterError
+from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array, branch
 from distkit.numerics.logs import log_ratio
 from distkit.parameters import finite
@@ -24,12 +25,7 @@ class Uniform(Continuous):
     _table_quantiles = math.inf
 
     def __attrs_post_init__(self) -> None:
-        valid = (self._width > 0) & (self._width < math.inf)
-        if valid is not True and not np.all(valid):
-            index = np.unravel_index(np.argmin(valid), np.shape(valid))
-            low, high = (np.broadcast_to(end, np.shape(valid))[index] for end in (self.low, self.high))
-            where = [int(i) for i in index] or ""
-            raise ParameterError(f"high{where} must exceed low by a finite amount, got low={low}, high={high}")
+        require_order(True, low=self.low, high=self.high)
 
     @property
     def _width(self) -> float:
@@ -90,6 +86,10 @@ class Uniform(Continuous):
 
     def _entropy(self) -> float:
         return math.log(self._width)
+
+    @classmethod
+    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+        return {"low": data.min(), "high": data.max()}
 
 
 def _log_share(part: Array, rest: Array, whole: float) -> Array:

@@ -141,3 +141,8 @@ def quantile(p: Array, a: Values, b: Values, *, from_above: bool) -> Array:
 
     right = branch((p > 0.5) != from_above, brackets(upper), brackets(lower), np.nan_to_num(x), smaller, a, b)
     return np.where(right, x, np.nan)
+
+
+def log_binomial(k: Array, n: Values, p: Values) -> Array:
+    """The log of C(n, k) p^k (1 - p)^(n - k)."""
+    return log_density(np.zeros_like(k) + p, k + 1, n - k + 1) - np.log1p(1.0 * n)

@@ -9,7 +9,7 @@ from distkit.numerics.arrays import Array, Values, branch, patch
 from distkit.numerics.doubles import EPS, HUGE, TINY
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import FAR, Tail
-from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, log_ratio, stirling_error
+from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, digamma_error, log_ratio, stirling_error
 
 #: Above this shape SciPy's tails are worse than 3e-13 past 4.5 standard deviations, where it leaves Temme's
 #: expansion; by a shape of 1e8 they have no digit right.
@@ -51,7 +51,7 @@ class _GammaTail(Tail):
 
     def _leading_term(self, x: Array, a: Values, s: Values) -> Array:
         """For x / s that underflows: a tiny shape has real mass there."""
-        log_lower = a * log_ratio(x, s) - _log_factorial(a)
+        log_lower = a * log_ratio(x, s) - log_factorial(a)
         return -np.expm1(log_lower) if self.upper else np.exp(log_lower)
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
@@ -85,19 +85,41 @@ def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
 
     def leading_term(p: Array, a: Values, s: Values) -> Array:
         log_lower = np.log1p(-p) if from_above else np.log(p)
-        return np.exp((log_lower + _log_factorial(a)) / a + np.log(s))
+        return np.exp((log_lower + log_factorial(a)) / a + np.log(s))
 
     out = patch(s * z, z < TINY / EPS, leading_term, p, a, s)
     out[(p < TINY / EPS) | (a > _HUGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan
     return out
 
 
-def _log_factorial(a: Values) -> Array:
+def log_factorial(a: Values) -> Array:
     """log Γ(1 + a). Below 1e-3, where 1 + a would round a away, five terms of its series do."""
     zeta2, zeta3, zeta4, zeta5 = special.zeta([2.0, 3.0, 4.0, 5.0])
     return branch(
-        a < 1e-3,
+        np.abs(a) < 1e-3,
         lambda a: a * (a * (zeta2 / 2 - a * (zeta3 / 3 - a * (zeta4 / 4 - a * zeta5 / 5))) - np.euler_gamma),
         lambda a: special.gammaln(a + 1),
         a,
     )
+
+
+def likeliest_shape(data: Array, mean: float) -> float:
+    """The a with log a - ψ(a) = log mean - mean log: Minka 2002, "Estimating a Gamma distribution"."""
+    least, greatest, whole = data.min() / mean, data.max() / mean, data.size // 8 * 8
+    if greatest - least < 0.5:  # the two logs would cancel
+        gap = deviance(mean, data, data - mean).mean() / mean
+    elif least > 1e-30 and 1e-8 < mean < 1e8:  # one log serves eight values
+        gap = (
+            np.log(mean)
+            - (np.log(data[:whole].reshape(8, -1).prod(axis=0)).sum() + np.log(data[whole:]).sum()) / data.size
+        )
+    else:
+        gap = -log_ratio(data, mean).mean()
+    a = float((3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap))
+    for _ in range(8 if 0 < a < np.inf else 0):  # the start is within 1.5%, and each step squares the error
+        slope = a * a * special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a)
+        step = float((digamma_error(a) - gap) / slope)
+        a = 1 / (1 / a - step)
+        if abs(step * a) < 1e-8:
+            break
+    return a

@@ -28,6 +28,13 @@ def log_ratio(x: Array, y: Values) -> Array:
     return patch(out, (quotient < TINY) | (quotient > HUGE), lambda x, y: np.log(x) - np.log(y), x, y)
 
 
+def log1p_over(z: Array, xi: Values) -> Array:
+    """log(1 + xi z) / xi, which tends to z as xi does to 0."""
+    w = np.maximum(xi * z, -1.0)
+    out = np.where(np.abs(w) < 1e-17, z, np.log1p(w) / xi)
+    return patch(np.where(xi == 0, z, out), w == np.inf, lambda z, xi: (np.log(abs(z)) + np.log(abs(xi))) / xi, z, xi)
+
+
 def stirling_error(a: Values) -> Array:
     """log Γ(a) less Stirling's formula, (a - 1/2) log a - a + log √(2π)."""
     return branch(

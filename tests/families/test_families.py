@@ -2,30 +2,15 @@
 
 import math
 import pickle
+import warnings
 
 import attrs
 import numpy as np
 import pytest
-from scipy import stats
 
 import distkit as dk
-from tests.examples import ALL, ORDINARY
-from tests.reference import point_errors, quantile_error
-
-TAILS = [1e-300, 1e-100, 1e-12, 1e-4, 0.3, 0.9, 1 - 1e-9]
-LOG_TAILS = [-1e5, -5.0, -1e-20]
-SCIPY = [
-    stats.uniform(2, 3),
-    stats.norm(1, 2),
-    stats.expon(scale=2),
-    stats.pareto(4.5, scale=2),
-    stats.gamma(2.5, scale=3),
-    stats.beta(2, 5),
-    stats.geom(0.2),
-    stats.lognorm(0.7, scale=math.e),
-    stats.poisson(30),
-    stats.binom(100, 0.3),
-]
+from tests.examples import ALL, IN_SCIPY, ORDINARY
+from tests.reference import worst_errors
 
 
 @pytest.mark.parametrize("dist", ALL, ids=repr)
@@ -35,22 +20,15 @@ def test_conforms(dist):
 
 @pytest.mark.parametrize("dist", ALL, ids=repr)
 def test_matches_mpmath(dist):
-    low, high = dist.support
-    for name, arguments in [("ppf", TAILS), ("isf", TAILS), ("ilogcdf", LOG_TAILS), ("ilogsf", LOG_TAILS)]:
-        for argument, x in zip(arguments, getattr(dist, name)(arguments), strict=True):
-            if isinstance(dist, dk.Continuous):
-                assert quantile_error(dist, name, argument, x) < 1e-12, (name, argument)
-            if low < x < high:
-                errors = point_errors(dist, x)
-                assert max(errors.values()) < 1e-12, (x, errors)
+    assert {method: worst for method, worst in worst_errors(dist).items() if not worst[0] < 1e-12} == {}
 
 
-@pytest.mark.parametrize(("dist", "peer"), list(zip(ORDINARY, SCIPY, strict=True)), ids=list(map(repr, ORDINARY)))
+@pytest.mark.parametrize(("dist", "peer"), IN_SCIPY, ids=[repr(dist) for dist, _ in IN_SCIPY])
 def test_summaries_match_scipy(dist, peer):
-    ours = [dist.mean(), dist.var(), dist.skewness(), dist.kurtosis(), dist.std(), dist.median(), dist.entropy()]
-    assert ours == pytest.approx([*peer.stats("mvsk"), peer.std(), peer.median(), peer.entropy()], rel=1e-12)
-    assert [dist.moment(k) for k in range(4)] == pytest.approx([peer.moment(k) for k in range(4)], rel=1e-10)
-    assert dist.interval(0.9) == pytest.approx(peer.interval(0.9), rel=1e-12)
+    with warnings.catch_warnings(action="ignore"):  # SciPy integrates some of these, to about 1e-8
+        wanted = [*peer.stats("mvsk"), peer.median(), peer.entropy(), peer.moment(3), *peer.interval(0.9)]
+    ours = [dist.mean(), dist.var(), dist.skewness(), dist.kurtosis(), dist.median(), dist.entropy(), dist.moment(3)]
+    assert [*ours, *dist.interval(0.9)] == pytest.approx(wanted, rel=1e-7, abs=1e-9, nan_ok=True)
 
 
 @pytest.mark.parametrize("dist", ORDINARY, ids=repr)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import distkit as dk
-from tests.examples import ALL
+from tests.examples import CORE
 
 INVERTERS = [dk.Bisection(), dk.Newton(), dk.Table()]
-CONTINUOUS = [dist for dist in ALL if isinstance(dist, dk.Continuous)]
+CONTINUOUS = [dist for dist in CORE if isinstance(dist, dk.Continuous)]
 RANDOM = np.random.default_rng(0).random(300)
 P = np.concatenate([10.0 ** -np.linspace(1, 300, 20), 10.0 ** (-7 * RANDOM), RANDOM, 1 - 10.0 ** -np.arange(1, 16)])
 each_inverter = pytest.mark.parametrize("inverter", INVERTERS, ids=repr)

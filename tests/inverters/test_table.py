@@ -9,7 +9,7 @@ from scipy import special
 import distkit as dk
 from distkit.inverters.base import Quantile
 from distkit.inverters.grid import Grid
-from tests.examples import ALL
+from tests.examples import CORE
 from tests.inverters.test_inverters import assert_close
 
 SIZE = 2**19
@@ -17,7 +17,7 @@ RNG = np.random.default_rng(1)
 P = RNG.permutation(np.concatenate([RNG.random(SIZE), 2.0 ** (-26 * RNG.random(SIZE // 8)), np.arange(1, 4096) / 4096]))
 
 
-@pytest.mark.parametrize("dist", ALL, ids=repr)
+@pytest.mark.parametrize("dist", CORE, ids=repr)
 @pytest.mark.parametrize("name", ["ppf", "isf"])
 def test_a_large_call_matches_small_ones(dist, name):
     large, small = getattr(dist, name)(P), getattr(dist, name)(P[:3000])

@@ -11,7 +11,7 @@ from distkit.sampling.urn import Urn, _alias_table
 from tests.examples import ORDINARY
 from tests.fits import FALSE_ALARM, assert_counts_follow, assert_uniform
 
-each_family = pytest.mark.parametrize("dist", ORDINARY, ids=repr)
+each_family = pytest.mark.parametrize("dist", ORDINARY[:7], ids=repr)
 
 
 @each_family

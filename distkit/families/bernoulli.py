@@ -1,0 +1,69 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.distribution.base import Discrete
+from distkit.numerics.arrays import Array, IntArray
+from distkit.parameters import (
+    probability,
+)
+
+
+@attrs.frozen
+class Bernoulli(Discrete):
+    """1 with probability p, and otherwise 0.
+
+    In SciPy: `bernoulli(p)`.
+    """
+
+    p: float = attrs.field(validator=probability)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 1.0 * (self.p == 1), 1.0 * (self.p > 0)
+
+    def _pmf(self, k: Array, /) -> Array:
+        return np.where(k == 1, self.p, 1 - self.p)
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return np.asarray(np.where(k == 1, np.log(self.p), np.log1p(-self.p)))
+
+    def _cdf(self, k: Array, /) -> Array:
+        return np.where(k == 1, 1.0, 1 - self.p)
+
+    def _sf(self, k: Array, /) -> Array:
+        return np.where(k == 1, 0.0, self.p)
+
+    def _logcdf(self, k: Array, /) -> Array:
+        return np.where(k == 1, 0.0, np.log1p(-self.p))
+
+    def _ppf(self, p: Array, /) -> Array:
+        return np.where(p > 1 - self.p, 1.0, 0.0)
+
+    def _isf(self, q: Array, /) -> Array:
+        return np.where(q < self.p, 1.0, 0.0)
+
+    def _sample(self, count: int, rng: Generator, /) -> IntArray:
+        return (rng.random(count) < self.p).astype(np.int64)
+
+    def _mean(self) -> float:
+        return self.p
+
+    def _var(self) -> float:
+        return self.p * (1 - self.p)
+
+    def _skewness(self) -> float:
+        return (1 - 2 * self.p) / math.sqrt(self._var()) if self._var() else math.nan
+
+    def _kurtosis(self) -> float:
+        return 1 / self._var() - 6 if self._var() else math.nan
+
+    def _mode(self) -> float:
+        return 1.0 * (self.p > 0.5)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        return {"p": data.clip(0, 1).mean()}

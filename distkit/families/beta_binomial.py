@@ -1,0 +1,53 @@
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from distkit.distribution.base import Discrete
+from distkit.numerics import beta
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import EPS, TINY
+from distkit.parameters import (
+    count,
+    positive,
+)
+
+
+@attrs.frozen
+class BetaBinomial(Discrete):
+    """A binomial whose p is a Beta(a, b) draw: mass C(n, k) B(k + a, n - k + b) / B(a, b) on k = 0, ..., n.
+
+    In SciPy: `betabinom(n, a, b)`.
+    """
+
+    n: int = attrs.field(validator=count)
+    a: float = attrs.field(validator=positive)
+    b: float = attrs.field(validator=positive)
+
+    _table_draws = 2**17
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0 * self.n
+
+    @property
+    def points(self) -> ArrayLike:
+        return [self._mean()]
+
+    def _logpmf(self, k: Array, /) -> Array:
+        """Bayes' rule at the posterior mean, where nothing cancels."""
+        a, b = self.a + k, self.b + (self.n - k)
+        p = (a / (a + b)).clip(TINY, 1 - EPS)
+        return beta.log_binomial(k, self.n, p) + beta.log_density(p, self.a, self.b) - beta.log_density(p, a, b)
+
+    def _sample(self, size: int, rng: Generator, /) -> Any:
+        # NumPy's binomial loses digits in proportion to n.
+        return rng.binomial(self.n, rng.beta(self.a, self.b, size)) if np.all(self.n < 1e7) else None
+
+    def _mean(self) -> float:
+        return self.n * (self.a / (self.a + self.b))
+
+    def _var(self) -> float:
+        return self._mean() * (self.b / (self.a + self.b)) * ((self.a + self.b + self.n) / (self.a + self.b + 1))

@@ -1,0 +1,75 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.distribution.base import Discrete
+from distkit.families.shared.checks import require_order
+from distkit.numerics.arrays import Array, IntArray
+from distkit.parameters import (
+    integer,
+)
+
+
+@attrs.frozen
+class DiscreteUniform(Discrete):
+    """Equal mass on low, ..., high, both included.
+
+    In SciPy: `randint(low, high + 1)`.
+    """
+
+    low: int = attrs.field(validator=integer)
+    high: int = attrs.field(validator=integer)
+
+    def __attrs_post_init__(self) -> None:
+        require_order(False, low=self.low, high=self.high)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 1.0 * self.low, 1.0 * self.high
+
+    @property
+    def _count(self) -> float:
+        return self.high - self.low + 1.0
+
+    def _pmf(self, k: Array, /) -> Array:
+        return np.ones_like(k) / self._count
+
+    def _cdf(self, k: Array, /) -> Array:
+        return (k - self.low + 1) / self._count
+
+    def _sf(self, k: Array, /) -> Array:
+        return (self.high - k) / self._count
+
+    def _ppf(self, p: Array, /) -> Array:
+        return (self.low + np.ceil(p * self._count) - 1).clip(*self.support)  # type: ignore[no-any-return]
+
+    def _isf(self, q: Array, /) -> Array:
+        return (self.high - np.floor(q * self._count)).clip(*self.support)
+
+    def _sample(self, count: int, rng: Generator, /) -> IntArray:
+        return rng.integers(self.low, self.high + 1, count)
+
+    def _mean(self) -> float:
+        return (self.low + self.high) / 2
+
+    def _var(self) -> float:
+        return (self._count**2 - 1) / 12
+
+    def _skewness(self) -> float:
+        return 0.0 if self._count > 1 else math.nan
+
+    def _kurtosis(self) -> float:
+        return -1.2 * (self._count**2 + 1) / (self._count**2 - 1) if self._count > 1 else math.nan
+
+    def _mode(self) -> float:
+        return self.low
+
+    def _entropy(self) -> float:
+        return math.log(self._count)
+
+    @classmethod
+    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+        return {"low": data.min(), "high": data.max()}

@@ -1,0 +1,66 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
+from distkit.numerics import odds
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import log_ratio
+from distkit.parameters import (
+    positive,
+)
+
+
+@attrs.frozen
+class F(RawMoments):
+    """The ratio of two chi-squared draws, each over its degrees of freedom.
+
+    In SciPy: `f(df1, df2)`.
+    """
+
+    df1: float = attrs.field(validator=positive)
+    df2: float = attrs.field(validator=positive)
+
+    support = (0.0, math.inf)
+    _table_quantiles, _table_draws = 2**13, 2**18
+
+    @property
+    def _unit(self) -> float:
+        return self.df2 / self.df1
+
+    def _odds(self, x: Array) -> tuple[Array, Array, float, float]:
+        return x / self._unit, log_ratio(x, self._unit), self.df1 / 2, self.df2 / 2
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return odds.log_density(*self._odds(x)) - np.log(self._unit)  # type: ignore[no-any-return]
+
+    def _cdf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=False, log=False)
+
+    def _sf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=True, log=False)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=False, log=True)
+
+    def _logsf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=True, log=True)
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._unit * odds.quantile(p, self.df1 / 2, self.df2 / 2, from_above=False)
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._unit * odds.quantile(q, self.df1 / 2, self.df2 / 2, from_above=True)
+
+    def _sample(self, count: int, rng: Generator, /) -> Any:
+        # With few degrees of freedom, NumPy's chi-squared draws underflow.
+        return rng.f(self.df1, self.df2, count) if np.all((self.df1 > 0.2) & (self.df2 > 0.2)) else None
+
+    def _log_moment(self, order: float) -> float:
+        return log_gamma_ratio(self.df1 / 2, order) + log_gamma_ratio(self.df2 / 2, -order)
+
+    def _mode(self) -> float:
+        return max(self.df1 - 2, 0.0) / self.df1 * self.df2 / (self.df2 + 2)

@@ -1,0 +1,72 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from distkit.families.shared.extreme_value import Stretched
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import TINY
+from distkit.numerics.logs import log1mexp, log_ratio
+from distkit.parameters import (
+    finite,
+    positive,
+)
+
+
+@attrs.frozen(kw_only=True)
+class GeneralizedPareto(Stretched):
+    """Survival function (1 + xi z)^(-1 / xi) with z = (x - loc) / scale, on x >= loc. A positive xi is the heavy tail.
+
+    In SciPy: `genpareto(xi, loc, scale)`.
+    """
+
+    xi: float = attrs.field(validator=finite)
+    loc: float = attrs.field(default=0.0, validator=finite)
+    scale: float = attrs.field(default=1.0, validator=positive)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.loc, self._end(-1, math.inf)
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return self._log_tail_density(self._reduced(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        return -self._reduced(x)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        y = self._reduced(x)
+        return np.where(y > TINY, log1mexp(-y), log_ratio(x - self.loc, self.scale))
+
+    def _hazard(self, x: Array, /) -> Array:
+        return 1 / np.maximum(self.scale + self.xi * (x - self.loc), 0.0)
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return self._restored(-log_q)
+
+    def _mean(self) -> float:
+        return self.loc + self.scale / (1 - self.xi) if self.xi < 1 else math.inf
+
+    def _std(self) -> float:
+        return self.scale / (1 - self.xi) / math.sqrt(1 - 2 * self.xi) if self.xi < 0.5 else math.inf
+
+    def _skewness(self) -> float:
+        xi = self.xi
+        return 2 * (1 + xi) * math.sqrt(1 - 2 * xi) / (1 - 3 * xi) if 3 * xi < 1 else math.inf if xi < 0.5 else math.nan
+
+    def _kurtosis(self) -> float:
+        xi = self.xi
+        if xi >= 0.25:
+            return math.inf if xi < 0.5 else math.nan
+        return 3 * (1 - 2 * xi) * (2 * xi * xi + xi + 3) / (1 - 3 * xi) / (1 - 4 * xi) - 3
+
+    def _mode(self) -> float:
+        return self.loc if self.xi >= -1 else float(self.support[1])
+
+    def _entropy(self) -> float:
+        return math.log(self.scale) + self.xi + 1
+
+    @classmethod
+    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+        return {"loc": data.min()}

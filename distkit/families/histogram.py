@@ -1,0 +1,112 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.errors import ParameterError
+from distkit.families.shared.checks import as_weights, show_array
+from distkit.numerics.arrays import Array
+from distkit.numerics.lazy import lazy
+from distkit.numerics.steps import accumulate, quantile_index
+from distkit.parameters import (
+    array_key,
+    finite,
+    frozen_array,
+)
+
+
+@attrs.frozen(kw_only=True)
+class Histogram(Continuous):
+    """Uniform within each bin, with mass in proportion to its weight.
+
+    In SciPy: `rv_histogram((weights, edges), density=False)`.
+    """
+
+    edges: Array = attrs.field(converter=frozen_array, eq=array_key, validator=finite, repr=show_array)
+    weights: Array = attrs.field(converter=as_weights, eq=array_key, repr=show_array)
+
+    def __attrs_post_init__(self) -> None:
+        if self.edges.shape != (self.weights.size + 1,) or not (np.diff(self.edges) > 0).all():
+            raise ParameterError(
+                f"edges must rise, and be one more than the {self.weights.size} weights, got {self.edges!r}"
+            )
+
+    @property
+    def support(self) -> tuple[float, float]:
+        held = np.flatnonzero(self.weights)
+        return float(self.edges[held[0]]), float(self.edges[held[-1] + 1])
+
+    @property
+    def points(self) -> ArrayLike:
+        return self.edges[:: self.edges.size // 1000 + 1]
+
+    @lazy
+    def _tails(self) -> tuple[Array, Array]:
+        return accumulate(self.weights)
+
+    @lazy
+    def _masses(self) -> Array:
+        return self.weights / self.weights.sum()  # type: ignore[no-any-return]
+
+    @lazy
+    def _heights(self) -> Array:
+        return self._masses / np.diff(self.edges)
+
+    def _bin(self, x: Array) -> NDArray[np.intp]:
+        """The top of the support belongs to the last bin that holds mass."""
+        return np.minimum(self.edges.searchsorted(x, side="right") - 1, np.flatnonzero(self.weights)[-1])  # type: ignore[no-any-return]
+
+    def _pdf(self, x: Array, /) -> Array:
+        return self._heights[self._bin(x)]
+
+    def _cdf(self, x: Array, /) -> Array:
+        k, below = self._bin(x), self._tails[0]
+        return np.minimum(below[k] + (x - self.edges[k]) * self._heights[k], below[k + 1])
+
+    def _sf(self, x: Array, /) -> Array:
+        k, above = self._bin(x), self._tails[1]
+        return np.minimum(above[k + 1] + (self.edges[k + 1] - x) * self._heights[k], above[k])
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._quantile(p, False)
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._quantile(q, True)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        """From the nearer edge of the bin."""
+        k, tail = quantile_index(self._tails, p, upper), self._tails[upper]
+        behind, ahead = np.abs(p - tail[k]) / self._heights[k], np.abs(tail[k + 1] - p) / self._heights[k]
+        return np.where(behind < ahead, self.edges[k] + behind, self.edges[k + 1] - ahead)
+
+    def _standardised(self, order: int, unit: float) -> float:
+        """The central moment of X / unit: each bin is its centre plus an even spread."""
+        centre, half = ((self.edges[:-1] + self.edges[1:]) / 2 - self._mean()) / unit, np.diff(self.edges) / 2 / unit
+        terms = (math.comb(order, j) * centre ** (order - j) * half**j / (j + 1) for j in range(0, order + 1, 2))
+        return float(np.sum(self._masses * sum(terms)))
+
+    def _mean(self) -> float:
+        return float(np.sum(self._masses * (self.edges[:-1] + self.edges[1:]) / 2))
+
+    def _std(self) -> float:
+        return float(np.ptp(self.edges)) * math.sqrt(self._standardised(2, np.ptp(self.edges)))
+
+    def _skewness(self) -> float:
+        return self._standardised(3, self._std())
+
+    def _kurtosis(self) -> float:
+        return self._standardised(4, self._std()) - 3
+
+    def _mode(self) -> float:
+        return float(self.edges[np.argmax(self._heights >= self._heights.max() * (1 - 1e-12))])
+
+    def _entropy(self) -> float:
+        return float(-special.xlogy(self._masses, self._heights).sum())
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+        return {"weights": np.histogram(data, fixed["edges"])[0]} if "edges" in fixed else None

@@ -1,0 +1,72 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
+from distkit.numerics import gamma
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import TINY
+from distkit.numerics.logs import log_ratio
+from distkit.parameters import (
+    positive,
+)
+
+
+@attrs.frozen(kw_only=True)
+class InverseGamma(RawMoments):
+    """scale over a standard gamma draw: density z^(shape + 1) exp(-z) / (scale Γ(shape)) with z = scale / x.
+
+    In SciPy: `invgamma(shape, scale=scale)`.
+    """
+
+    shape: float = attrs.field(validator=positive)
+    scale: float = attrs.field(default=1.0, validator=positive)
+
+    support = (0.0, math.inf)
+    _table_quantiles, _table_draws = 2**13, 2**18
+
+    def _as_gamma(self, x: Array) -> tuple[Array, float, Array]:
+        """The gamma functions take a value and a scale, which here trade places."""
+        return np.zeros_like(x) + self.scale, self.shape, x
+
+    def _logpdf(self, x: Array, /) -> Array:
+        scale, shape, _ = self._as_gamma(x)
+        return np.where(x > 0, gamma.log_density(scale, shape, x) + log_ratio(scale, x), -np.inf)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return gamma.upper(*self._as_gamma(x))
+
+    def _sf(self, x: Array, /) -> Array:
+        return gamma.lower(*self._as_gamma(x))
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return gamma.upper.log(*self._as_gamma(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        return gamma.lower.log(*self._as_gamma(x))
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._inverted(gamma.quantile(p, self.shape, 1.0, from_above=True))
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._inverted(gamma.quantile(q, self.shape, 1.0, from_above=False))
+
+    def _inverted(self, z: Array) -> Array:
+        return np.where(z > TINY, self.scale / z, np.nan)
+
+    def _sample(self, count: int, rng: Generator, /) -> Any:
+        # A tiny shape's draws underflow.
+        return self.scale / rng.standard_gamma(self.shape, count) if np.all(self.shape > 0.1) else None
+
+    @property
+    def _unit(self) -> float:
+        return self.scale
+
+    def _log_moment(self, order: float) -> float:
+        return log_gamma_ratio(self.shape, -order)
+
+    def _mode(self) -> float:
+        return self.scale / (self.shape + 1)

@@ -1,0 +1,53 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from distkit.families.shared.symmetric import Symmetric
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import LOG_2
+from distkit.parameters import (
+    finite,
+    positive,
+)
+
+
+@attrs.frozen
+class Laplace(Symmetric):
+    """Density exp(-|x - loc| / scale) / (2 scale).
+
+    In SciPy: `laplace(loc, scale)`.
+    """
+
+    loc: float = attrs.field(default=0.0, validator=finite)
+    scale: float = attrs.field(default=1.0, validator=positive)
+
+    def _log_density(self, z: Array) -> Array:
+        return -z - LOG_2
+
+    def _beyond(self, z: Array) -> Array:
+        return np.exp(-z) / 2
+
+    def _log_beyond(self, z: Array) -> Array:
+        return -z - LOG_2
+
+    def _distance(self, tail: Array) -> Array:
+        return -np.log(2 * tail)
+
+    def _hazard(self, x: Array, /) -> Array:
+        return 1 / (2 * np.exp(np.maximum((self.loc - x) / self.scale, 0)) - 1) / self.scale  # type: ignore[no-any-return]
+
+    def _std(self) -> float:
+        return math.sqrt(2) * self.scale
+
+    def _kurtosis(self) -> float:
+        return 3.0
+
+    def _entropy(self) -> float:
+        return 1 + LOG_2 + math.log(self.scale)
+
+    @classmethod
+    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+        loc = fixed.get("loc", np.median(data))
+        return {"loc": loc, "scale": np.abs(data - loc).mean()}

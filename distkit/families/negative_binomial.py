@@ -1,0 +1,90 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Discrete
+from distkit.numerics import beta
+from distkit.numerics.arrays import Array
+from distkit.parameters import (
+    positive,
+    positive_probability,
+)
+
+
+@attrs.frozen(kw_only=True)
+class NegativeBinomial(Discrete):
+    """The failures before so many successes: mass C(k + successes - 1, k) p^successes (1 - p)^k on k = 0, 1, ...
+
+    In SciPy: `nbinom(successes, p)`. `successes` need not be whole.
+    """
+
+    successes: float = attrs.field(validator=positive)
+    p: float = attrs.field(validator=positive_probability)
+
+    _table_quantiles, _table_draws = 2**11, 2**17
+
+    @property
+    def support(self) -> tuple[float, float]:
+        high: Any = np.where(self.p == 1, 0.0, math.inf)[()]
+        return 0.0, high
+
+    def _as_beta(self, k: Array) -> tuple[Array, float, Array]:
+        return np.zeros_like(k) + self.p, self.successes, k + 1
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return beta.log_density(*self._as_beta(k)) + np.log(self.p) - np.log(self.successes + k)  # type: ignore[no-any-return]
+
+    def _cdf(self, k: Array, /) -> Array:
+        return beta.lower(*self._as_beta(k))
+
+    def _sf(self, k: Array, /) -> Array:
+        return beta.upper(*self._as_beta(k))
+
+    def _logcdf(self, k: Array, /) -> Array:
+        return beta.lower.log(*self._as_beta(k))
+
+    def _logsf(self, k: Array, /) -> Array:
+        return beta.upper.log(*self._as_beta(k))
+
+    def _hazard(self, k: Array, /) -> Array:
+        return beta.upper.kernel_ratio(*self._as_beta(k)) / (1 - self.p) / (self.successes + k)
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._near_quantile(special.gammaincinv, p)
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._near_quantile(special.gammainccinv, q)
+
+    def _near_quantile(self, inverse: Any, p: Array) -> Array:
+        """From the gamma law with the same first three moments."""
+        r, q = self.successes, 1 - self.p
+        shape, scale = 4 * r * q / (1 + q) ** 2, (1 + q) / 2 / self.p
+        return np.nan_to_num(scale * inverse(shape, p) - r * q / (1 + q), posinf=np.inf).clip(*self.support)  # type: ignore[no-any-return]
+
+    def _sample(self, count: int, rng: Generator, /) -> Any:
+        # NumPy's Poisson step loses digits at a rate above 1e7.
+        is_exact = (self.successes + 100) * (1 - self.p) < 1e7 * self.p
+        return rng.negative_binomial(self.successes, self.p, count) if is_exact is True or np.all(is_exact) else None
+
+    def _plus(self, other: Any, /) -> "NegativeBinomial | None":
+        same_odds = type(other) is NegativeBinomial and other.p == self.p
+        return NegativeBinomial(successes=self.successes + other.successes, p=self.p) if same_odds else None
+
+    def _mean(self) -> float:
+        return self.successes * (1 - self.p) / self.p
+
+    def _var(self) -> float:
+        return self._mean() / self.p
+
+    def _skewness(self) -> float:
+        return (2 - self.p) / math.sqrt(self.successes * (1 - self.p)) if self.p < 1 else math.nan
+
+    def _kurtosis(self) -> float:
+        return (6 + self.p**2 / (1 - self.p)) / self.successes if self.p < 1 else math.nan
+
+    def _mode(self) -> float:
+        return max(math.ceil((self.successes - 1) * (1 - self.p) / self.p) - 1.0, 0.0)

@@ -1,0 +1,96 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.families.beta import Beta
+from distkit.families.shared.checks import require_order
+from distkit.numerics import odds
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import log_ratio
+from distkit.parameters import (
+    finite,
+)
+
+
+@attrs.frozen(kw_only=True)
+class PERT(Continuous):
+    """The beta law on [low, high] with mode `peak` and mean (low + 4 peak + high) / 6.
+
+    In SciPy: `beta(1 + 4 t, 5 - 4 t, low, high - low)` with t = (peak - low) / (high - low).
+    """
+
+    low: float = attrs.field(validator=finite)
+    peak: float = attrs.field(validator=finite)
+    high: float = attrs.field(validator=finite)
+
+    def __attrs_post_init__(self) -> None:
+        require_order(True, low=self.low, peak=self.peak, high=self.high)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    _table_quantiles, _table_draws = 2**13, 2**18
+
+    @property
+    def _shapes(self) -> tuple[float, float]:
+        width = self.high - self.low
+        return 1 + 4 * ((self.peak - self.low) / width), 1 + 4 * ((self.high - self.peak) / width)
+
+    def _odds(self, x: Array) -> tuple[Array, Array, float, float]:
+        return (x - self.low) / (self.high - x), log_ratio(x - self.low, self.high - x), *self._shapes
+
+    def _logpdf(self, x: Array, /) -> Array:
+        (a, b), width = self._shapes, self.high - self.low
+        powers = (
+            np.where(shape == 1, 0.0, (shape - 1) * log_ratio(gap, width))
+            for shape, gap in ((a, x - self.low), (b, self.high - x))
+        )
+        return np.add(*powers) - special.betaln(a, b) - np.log(width)  # type: ignore[no-any-return]
+
+    def _cdf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=False, log=False)
+
+    def _sf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=True, log=False)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=False, log=True)
+
+    def _logsf(self, x: Array, /) -> Array:
+        return odds.tail(*self._odds(x), upper=True, log=True)
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._place(odds.quantile(p, *self._shapes, from_above=False))
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._place(odds.quantile(q, *self._shapes, from_above=True))
+
+    def _place(self, r: Array) -> Array:
+        width = self.high - self.low
+        return np.where(r < 1, self.low + width * (r / (1 + r)), self.high - width / (1 + r))
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self.low + (self.high - self.low) * rng.beta(*self._shapes, count)
+
+    def _mean(self) -> float:
+        return self.low / 6 + self.peak * (2 / 3) + self.high / 6
+
+    def _std(self) -> float:
+        return (self.high - self.low) * Beta(*self._shapes).std()
+
+    def _skewness(self) -> float:
+        return Beta(*self._shapes).skewness()
+
+    def _kurtosis(self) -> float:
+        return Beta(*self._shapes).kurtosis()
+
+    def _mode(self) -> float:
+        return self.peak
+
+    def _entropy(self) -> float:
+        return Beta(*self._shapes).entropy() + math.log(self.high - self.low)

@@ -1,0 +1,1 @@
+"""Formulas that several families have in common."""

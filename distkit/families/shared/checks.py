@@ -1,0 +1,43 @@
+"""Checks on several parameters at once."""
+
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.errors import ParameterError
+from distkit.numerics.arrays import Array, Values
+from distkit.parameters import (
+    frozen_array,
+    non_negative,
+)
+
+
+def require_order(strictly: bool, **values: Values) -> None:
+    """Raise unless the values, in the order given, rise by a finite amount. In a batch, name the element."""
+    first, *_, last = numbers = list(values.values())
+    valid = (last - first < math.inf) & ((first < last) | (not strictly))
+    for lower, upper in itertools.pairwise(numbers):
+        valid = valid & (lower <= upper)
+    if valid is not True and not np.all(valid):
+        index = np.unravel_index(np.argmin(valid), np.shape(valid))
+        got = ", ".join(f"{name}={np.broadcast_to(value, np.shape(valid))[index]}" for name, value in values.items())
+        (lowest, *between, highest), where = values, [int(i) for i in index] or ""
+        rule = f"exceed {lowest} by a finite amount" if strictly else f"be at least {lowest}"
+        raise ParameterError(
+            f"{highest}{where} must {rule}{''.join(f', with {name} between' for name in between)}, got {got}"
+        )
+
+
+def as_weights(weights: ArrayLike) -> Array:
+    array = frozen_array(weights)
+    non_negative.check("weights", array)
+    if array.ndim != 1 or not 0 < array.sum() < math.inf:
+        raise ParameterError(f"weights must be a flat sequence with a positive, finite sum, got {weights!r}")
+    return array
+
+
+def show_array(values: Array | None) -> str:
+    """As a list, unless it is too long to read."""
+    return repr(values if values is None or values.size > 1000 else values.tolist())

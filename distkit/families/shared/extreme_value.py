@@ -1,0 +1,98 @@
+"""The laws of extreme value theory."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.families.shared.raw_moments import shape_of
+from distkit.numerics import gamma
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import log1mexp, log1p_over
+
+
+class Stretched(Continuous):
+    """A law that is simple in y = log(1 + xi z) / xi, with z = (x - loc) / scale."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def xi(self) -> float: ...
+        @property
+        def loc(self) -> float: ...
+        @property
+        def scale(self) -> float: ...
+
+    def _reduced(self, x: Array) -> Array:
+        return log1p_over((x - self.loc) / self.scale, self.xi)
+
+    def _restored(self, y: Array) -> Array:
+        return self.loc + self.scale * np.where(np.abs(self.xi * y) < 1e-17, y, np.expm1(self.xi * y) / self.xi)
+
+    def _log_tail_density(self, y: Array) -> Array:
+        """The log of exp(-y) dy/dx."""
+        return np.where(self.xi == -1, 0.0, -(1 + self.xi) * y) - np.log(self.scale)  # type: ignore[no-any-return]
+
+    def _end(self, sign: int, otherwise: float) -> Any:
+        """Where 1 + xi z is 0, if xi has this sign."""
+        return np.where(sign * self.xi > 0, self.loc - self.scale / np.where(self.xi == 0, 1, self.xi), otherwise)[()]
+
+
+class ExtremeValue(Stretched):
+    """Cdf exp(-exp(-y))."""
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self._end(1, -math.inf), self._end(-1, math.inf)
+
+    def _logpdf(self, x: Array, /) -> Array:
+        y = self._reduced(x)
+        return np.where(y > -710, self._log_tail_density(y) - np.exp(-y), -np.inf)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return -np.exp(-self._reduced(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        y = self._reduced(x)
+        return np.where(y < 700, log1mexp(-np.exp(-y)), -y)
+
+    def _hazard(self, x: Array, /) -> Array:
+        y = self._reduced(x)
+        return np.where(y > -7, np.exp(-self.xi * y) / special.exprel(np.exp(-y)) / self.scale, 0.0)
+
+    def _ilogcdf(self, log_p: Array, /) -> Array:
+        return self._restored(-np.log(-log_p))
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return self._restored(np.where(log_q > -700, -np.log(-log1mexp(log_q)), -log_q))
+
+    def _log_moment(self, order: float) -> float:
+        """Of 1 + xi z."""
+        return float(gamma.log_factorial(-order * self.xi)) if order * self.xi < 1 else math.inf
+
+    def _mean(self) -> float:
+        return self.loc + self.scale * (float(np.expm1(self._log_moment(1))) / self.xi if self.xi else np.euler_gamma)
+
+    def _std(self) -> float | None:
+        if not self.xi:
+            return math.pi / math.sqrt(6) * self.scale
+        shape = shape_of(self._log_moment)
+        return shape and shape[0] * float(np.exp(self._log_moment(1))) * self.scale / abs(self.xi)
+
+    def _skewness(self) -> float | None:
+        if not self.xi:
+            return float(12 * math.sqrt(6) * special.zeta(3.0) / math.pi**3)
+        shape = shape_of(self._log_moment)
+        return shape and (shape[1] if self.xi > 0 else -shape[1])
+
+    def _kurtosis(self) -> float | None:
+        shape = shape_of(self._log_moment) if self.xi else (0.0, 0.0, 2.4)
+        return shape and shape[2]
+
+    def _mode(self) -> float:
+        return float(self._restored(np.array([-math.log1p(self.xi)]))[0] if self.xi > -1 else self.support[1])
+
+    def _entropy(self) -> float:
+        return math.log(self.scale) + np.euler_gamma * (self.xi + 1) + 1

@@ -1,0 +1,70 @@
+"""Summaries from raw moments."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from distkit.distribution.base import Continuous
+from distkit.numerics.logs import stirling_error
+
+#: Below this coefficient of variation, central moments lose more than three digits to the raw ones.
+_LEAST_VARIATION = 0.3
+
+
+def shape_of(log_moment: Callable[[float], float]) -> tuple[float, float, float] | None:
+    """A positive law's coefficient of variation, skewness and kurtosis. None leaves them to quadrature."""
+    first = log_moment(1)
+    second, third, fourth = (np.float64(log_moment(k) - k * first) for k in (2, 3, 4))
+    if not second < math.inf:
+        return math.inf, math.nan, math.nan
+    variance = np.expm1(second)
+    if variance < _LEAST_VARIATION**2:
+        return None
+    # In units of the second moment, so that nothing overflows before the result does.
+    share, unit = -np.expm1(-second), np.exp(-second)
+    skewness = (np.exp(third - 1.5 * second) - (3 - 2 * unit) * np.sqrt(unit)) / share**1.5
+    kurtosis = (np.exp(fourth - 2 * second) - 4 * np.exp(third - 2 * second) + (6 - 3 * unit) * unit) / share**2 - 3
+    return (
+        float(np.exp(second / 2) * np.sqrt(share)),
+        float(skewness),
+        math.inf if np.isnan(kurtosis) else float(kurtosis),
+    )
+
+
+class RawMoments(Continuous):
+    """A positive law whose raw moments have a closed form."""
+
+    def _log_moment(self, order: float) -> float:
+        """log E (X / unit)^order, infinite where that diverges."""
+        raise NotImplementedError
+
+    @property
+    def _unit(self) -> float:
+        raise NotImplementedError
+
+    def _moment(self, order: float, /) -> float:
+        return float(np.exp(self._log_moment(order) + order * math.log(self._unit)))
+
+    def _mean(self) -> float:
+        return float(self._unit * np.exp(self._log_moment(1)))
+
+    def _std(self) -> float | None:
+        shape = shape_of(self._log_moment)
+        return shape and shape[0] * self._mean()
+
+    def _skewness(self) -> float | None:
+        shape = shape_of(self._log_moment)
+        return shape and shape[1]
+
+    def _kurtosis(self) -> float | None:
+        shape = shape_of(self._log_moment)
+        return shape and shape[2]
+
+
+def log_gamma_ratio(a: float, step: float) -> float:
+    """log(Γ(a + step) / Γ(a)), infinite unless a + step is positive."""
+    if a + step <= 0:
+        return math.inf
+    errors = stirling_error(a + step) - stirling_error(a)
+    return float(step * math.log(a + step) + (a - 0.5) * math.log1p(step / a) - step + errors)

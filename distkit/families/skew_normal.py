@@ -1,0 +1,71 @@
+import math
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.distribution.base import Continuous
+from distkit.numerics import normal
+from distkit.numerics.arrays import Array
+from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
+from distkit.parameters import (
+    finite,
+    positive,
+)
+
+
+@attrs.frozen(kw_only=True)
+class SkewNormal(Continuous):
+    """Density 2 φ(z) Φ(alpha z) / scale with z = (x - loc) / scale.
+
+    In SciPy: `skewnorm(alpha, loc, scale)`.
+    """
+
+    alpha: float = attrs.field(validator=finite)
+    loc: float = attrs.field(default=0.0, validator=finite)
+    scale: float = attrs.field(default=1.0, validator=positive)
+
+    _table_draws = 2**20
+
+    def _logpdf(self, x: Array, /) -> Array:
+        z = (x - self.loc) / self.scale
+        log_skew = special.log_ndtr(np.where(self.alpha == 0, 0.0, self.alpha * z))
+        return log_skew - z * z / 2 + (LOG_2 - LOG_SQRT_2PI - np.log(self.scale))  # type: ignore[no-any-return]
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return _log_lower((x - self.loc) / self.scale, self.alpha)
+
+    def _logsf(self, x: Array, /) -> Array:
+        return _log_lower((self.loc - x) / self.scale, -self.alpha)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        folded, free = rng.standard_normal((2, count))
+        return self.loc + self.scale * ((self.alpha * np.abs(folded) + free) / np.hypot(1, self.alpha))  # type: ignore[no-any-return]
+
+    @property
+    def _drift(self) -> float:
+        """The standard form's mean."""
+        return math.sqrt(2 / math.pi) * self.alpha / math.hypot(1, self.alpha)
+
+    def _mean(self) -> float:
+        return self.loc + self.scale * self._drift
+
+    def _std(self) -> float:
+        return self.scale * math.sqrt(1 - self._drift**2)
+
+    def _skewness(self) -> float:
+        return (4 - math.pi) / 2 * (self._drift / math.sqrt(1 - self._drift**2)) ** 3
+
+    def _kurtosis(self) -> float:
+        return 2 * (math.pi - 3) * (self._drift**2 / (1 - self._drift**2)) ** 2
+
+
+def _log_lower(z: Array, alpha: float) -> Array:
+    """The short tail is a wedge of the plane, and the long one is twice the normal's, less that wedge."""
+    h = np.minimum(np.abs(z), 1e200)
+    short, doubled = normal.log_wedge(h, np.abs(alpha)), LOG_2 + special.log_ndtr(-h)
+    long = doubled + log1mexp(np.fmin(short - doubled, -LOG_2))
+    rest_of_long = np.where(long < -LOG_2, log1mexp(long), np.logaddexp(short, np.log(special.erf(h / math.sqrt(2)))))
+    long = np.where(long < -LOG_2, long, log1mexp(rest_of_long))
+    return np.where(alpha >= 0, np.where(z <= 0, short, rest_of_long), np.where(z <= 0, long, log1mexp(short)))

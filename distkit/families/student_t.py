@@ -1,0 +1,71 @@
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from distkit.families.shared.symmetric import Symmetric
+from distkit.numerics import beta, odds
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import EPS
+from distkit.numerics.logs import LOG_2, digamma_error
+from distkit.parameters import (
+    positive,
+)
+
+
+@attrs.frozen
+class StudentT(Symmetric):
+    """Density proportional to (1 + x² / df)^-((df + 1) / 2).
+
+    In SciPy: `t(df)`.
+    """
+
+    df: float = attrs.field(validator=positive)
+
+    loc, scale = 0.0, 1.0
+    _table_quantiles, _table_draws = 2**13, 2**18
+
+    def _odds(self, z: Array) -> tuple[Array, Array]:
+        return z / self.df * z, 2 * np.log(z) - np.log(self.df)
+
+    def _log_density(self, z: Array) -> Array:
+        ratio, log_ratio = self._odds(z)
+        growth = np.where(ratio < np.inf, np.log1p(ratio), log_ratio)
+        return -(self.df + 1) / 2 * growth - (beta.log_beta(0.5, self.df / 2) + np.log(self.df) / 2)  # type: ignore[no-any-return]
+
+    def _beyond(self, z: Array) -> Array:
+        return odds.tail(*self._odds(z), 0.5, self.df / 2, upper=True, log=False) / 2
+
+    def _log_beyond(self, z: Array) -> Array:
+        return odds.tail(*self._odds(z), 0.5, self.df / 2, upper=True, log=True) - LOG_2
+
+    def _distance(self, tail: Array) -> Array:
+        """SciPy's inverse, where it proves to be within 2e-13."""
+        z = np.abs(np.nan_to_num(special.stdtrit(self.df, tail)))
+        slack = 2e-13 * z + 4 * EPS
+        holds = (self._beyond(z + slack) <= tail) & (tail <= self._beyond(np.maximum(z - slack, 0)))
+        return np.where(holds, z, np.nan)
+
+    def _sample(self, count: int, rng: Generator, /) -> Any:
+        # With few degrees of freedom, NumPy's chi-squared draw underflows.
+        return rng.standard_t(self.df, count) if (is_safe := self.df > 0.2) is True or np.all(is_safe) else None
+
+    def _mean(self) -> float:
+        return 0.0 if self.df > 1 else math.nan
+
+    def _var(self) -> float:
+        return self.df / (self.df - 2) if self.df > 2 else math.inf if self.df > 1 else math.nan
+
+    def _skewness(self) -> float:
+        return 0.0 if self.df > 3 else math.nan
+
+    def _kurtosis(self) -> float:
+        return 6 / (self.df - 4) if self.df > 4 else math.inf if self.df > 2 else math.nan
+
+    def _entropy(self) -> float:
+        half = self.df / 2
+        digammas = math.log1p(0.5 / half) + digamma_error(half) - digamma_error(half + 0.5)
+        return float((half + 0.5) * digammas + beta.log_beta(0.5, half)) + math.log(self.df) / 2

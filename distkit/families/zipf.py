@@ -1,0 +1,66 @@
+import math
+
+import attrs
+import numpy as np
+from scipy import special
+
+from distkit.distribution.base import Discrete
+from distkit.numerics import zeta
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.doubles import EPS, HUGE
+from distkit.numerics.lazy import lazy
+from distkit.numerics.logs import LOG_2
+from distkit.parameters import (
+    Range,
+)
+
+
+@attrs.frozen
+class Zipf(Discrete):
+    """Mass k^-s / ζ(s) on k = 1, 2, ...
+
+    In SciPy: `zipf(s)`.
+    """
+
+    s: float = attrs.field(validator=Range(1 + EPS, HUGE, "finite and above 1"))
+
+    support = (1.0, math.inf)
+
+    @lazy
+    def _log_total(self) -> Array:
+        return zeta.log_tail_sum(self.s, 1.0)
+
+    def _logpmf(self, k: Array, /) -> Array:
+        return -self.s * np.log(k) - self._log_total
+
+    def _cdf(self, k: Array, /) -> Array:
+        log_sf = self._logsf(k)
+        return np.where(log_sf < -LOG_2, -np.expm1(log_sf), zeta.head_sum(self.s, k) / np.exp(self._log_total))
+
+    def _logsf(self, k: Array, /) -> Array:
+        log_sf = zeta.log_tail_sum(self.s, k + 1) - self._log_total
+        return patch(
+            log_sf,
+            log_sf > -0.1,
+            lambda s, k, log: np.log1p(-zeta.head_sum(s, k) / np.exp(log)),
+            self.s,
+            k,
+            self._log_total[()],
+        )
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        """The tail is nearly the integral from k + 1/2."""
+        log_k = (log_q + np.log((self.s - 1) * special.zeta(self.s))) / (1 - self.s)
+        return np.maximum(np.ceil(np.exp(log_k) - 0.5), 1)  # type: ignore[no-any-return]
+
+    def _moment(self, order: float, /) -> float:
+        return float(special.zeta(self.s - order) / special.zeta(self.s)) if self.s - order > 1 else math.inf
+
+    def _mean(self) -> float:
+        return self._moment(1)
+
+    def _var(self) -> float | None:
+        return math.inf if self.s <= 3 else self._moment(2) - self._moment(1) ** 2 if self.s < 8 else None
+
+    def _mode(self) -> float:
+        return 1.0

@@ -1,0 +1,1 @@
+"""Parameters from data, or from quantiles."""

@@ -1,0 +1,194 @@
+"""Maximum likelihood."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.distribution.base import Distribution
+from distkit.errors import NumericalError, ParameterError
+from distkit.fitting.climb import natural_steps, newton, simplex_search
+from distkit.fitting.observations import Observations
+from distkit.fitting.space import Space, parameters_of
+from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.lazy import lazy
+
+Family = TypeVar("Family", bound=Distribution, covariant=True)
+#: The rough search runs on this many observations.
+_ROUGH = 300
+#: A standard error this large in the log of a parameter means that the likelihood has gone flat.
+_FLAT = 50.0
+
+
+@attrs.frozen(slots=False, repr=False, eq=False)
+class Fit(Generic[Family]):
+    """The likeliest distribution. Its `parameters` are those that were estimated, in the order of `cov`."""
+
+    distribution: Family
+    parameters: tuple[str, ...]
+    _observations: Observations
+    _space: Space
+
+    @property
+    def loglik(self) -> float:
+        return self._loglik
+
+    @lazy
+    def _loglik(self) -> float:
+        return float(quietly(self._observations.loglik)(self.distribution))
+
+    @property
+    def aic(self) -> float:
+        # Weights that add up to 1 have one degree of freedom less than their number.
+        sizes = (
+            np.size(value) - np.ndim(value) for name in self.parameters if (value := self._value(name)) is not None
+        )
+        return 2 * sum(sizes) - 2 * self.loglik
+
+    @property
+    def cov(self) -> Array:
+        """The inverse of the observed information. NaN for a parameter in which the likelihood has no smooth top."""
+        return self._cov.copy()
+
+    @lazy
+    def _cov(self) -> Array:
+        cov, space = np.full((len(self.parameters),) * 2, np.nan), self._space
+        values = {name: self._value(name) for name in space.fields}
+        with np.errstate(all="ignore"):
+            if not values or any(np.ndim(value) or value is None for value in values.values()):
+                return cov
+            u = space.coordinates(values)
+            inverse = (
+                newton(space.objective(self._observations.loglik), u, move=False)[1] if np.isfinite(u).all() else None
+            )
+            if inverse is not None:
+                above, below = (np.array(list(space.values(u + sign * 1e-5).values())) for sign in (1, -1))
+                slopes = np.where([space.is_bounded(k) for k in range(u.size)], (above - below) / 2e-5, 1.0)
+                index = [self.parameters.index(name) for name in space.fields]
+                cov[np.ix_(index, index)] = inverse * np.outer(slopes, slopes)
+        return cov
+
+    @property
+    def stderr(self) -> dict[str, float]:
+        return dict(zip(self.parameters, np.sqrt(np.diag(self._cov)).tolist(), strict=True))
+
+    def _value(self, name: str) -> Any:
+        return getattr(self.distribution, parameters_of(type(self.distribution))[name].name)
+
+    def __repr__(self) -> str:
+        width = max(map(len, ("parameter", *self.parameters)))
+        lines = [f"{type(self.distribution).__name__} fitted to {self._observations.count} observations"]
+        lines.append(f"{'parameter':<{width}}{'estimate':>14}{'stderr':>12}")
+        for name, error in self.stderr.items():
+            value = self._value(name)
+            shown = f"{value:.6g}" if isinstance(value, float | int) else f"{np.size(value)} values"
+            lines.append(f"{name:<{width}}{shown:>14}{error:>12.3g}")
+        return "\n".join([*lines, f"loglik {self.loglik:.6g}, aic {self.aic:.6g}"])
+
+
+@quietly
+def fit(
+    family: type[Family],
+    data: ArrayLike,
+    /,
+    *,
+    censored: ArrayLike | None = None,
+    truncated: tuple[float | None, float | None] | None = None,
+    start: Mapping[str, float] | None = None,
+    **fixed: Any,
+) -> Fit[Family]:
+    """The member of `family` under which the data is likeliest, with the parameters in `fixed` held.
+
+    `censored` marks values known only to be exceeded. Data of shape (n, 2) are intervals (low, high]. With
+    `truncated=(low, high)`, values outside could never have been seen.
+    """
+    names, seen = parameters_of(family), Observations.of(data, censored, truncated)
+    if unknown := fixed.keys() - {field.alias for field in attrs.fields(family)}:
+        raise ParameterError(f"{family.__name__} has the parameters {list(names)}, not {sorted(unknown)}")
+    for name, value in fixed.items():
+        if name in names and hasattr(names[name].validator, "check"):
+            names[name].validator.check(name, value)  # type: ignore[union-attr]
+    space = Space(family, _pinned(family, seen) | fixed)
+    free = tuple(name for name in names if name not in fixed)
+    closed = family._fit(seen.exact, space.fixed) if seen.is_complete and "_fit" in vars(family) else None
+    if closed is None and space.fields:
+        return Fit(_searched(space, seen, start), free, seen, space)
+    try:
+        dist = family(**(closed or {}) | space.fixed)
+    except ParameterError as error:
+        _require_possible(space, seen)
+        raise NumericalError(f"the likelihood of {family.__name__} has no maximum for this data: {error}") from None
+    _require_in_support(dist, seen.exact)
+    return Fit(dist, free, seen, space)
+
+
+def _pinned(family: type[Distribution], seen: Observations) -> dict[str, Any]:
+    """An end of the support sits on the last exact value, unless an interval can pull it further out."""
+    if not seen.exact.size or "_pinned" not in vars(family):
+        return {}
+    least, greatest = seen.exact.min(), seen.exact.max()
+    pulled_down, pulled_up = ((seen.low < least) & (seen.high < np.inf)).any(), (seen.high > greatest).any()
+    return {
+        name: value
+        for name, value in family._pinned(seen.exact).items()
+        if not (pulled_up if name == "high" else pulled_down)
+    }
+
+
+def _require_in_support(dist: Distribution, values: Array) -> None:
+    """The cheap form of the check, for a closed-form fit."""
+    low, high = dist.support
+    if dist._lattice or not (values.size and low < values.min() and values.max() < high):
+        _refuse_impossible(dist, Observations(values, values[:0], values[:0], None))
+
+
+def _refuse_impossible(dist: Distribution, seen: Observations) -> None:
+    of_values, of_intervals = seen.log_terms(dist)
+    intervals = np.column_stack([seen.low, seen.high])[of_intervals == -np.inf]
+    if impossible := [*np.unique(seen.exact[of_values == -np.inf])[:5].tolist(), *map(tuple, intervals[:5].tolist())]:
+        raise ParameterError(f"data such as {impossible} is impossible for {type(dist).__name__}")
+
+
+def _require_possible(space: Space, seen: Observations) -> None:
+    """Find the parameters that allow the most data, and name what even they do not."""
+    if not space.fields or any(field.type not in (float, "float", None) for field in space.fields.values()):
+        return
+    rough = seen.thinned(_ROUGH)
+    allowed = space.objective(lambda dist: sum(float((terms > -np.inf).sum()) for terms in rough.log_terms(dist)))
+    u = space.start(allowed, seen.typical, None)
+    _refuse_impossible(space.build(u), seen)
+
+
+def _searched(space: Space, seen: Observations, start: Mapping[str, float] | None) -> Any:
+    space.require_searchable()
+    rough, full = space.objective(seen.thinned(_ROUGH).loglik), space.objective(seen.loglik)
+    name, u = space.family.__name__, space.start(rough, seen.typical, start)
+    if full(u) == -math.inf:
+        _require_possible(space, seen)
+        raise NumericalError(f"no parameters of {name} that were tried give a finite likelihood; pass start=")
+    near = simplex_search(rough, u, 1e-3)
+    u, inverse = newton(full, near if full(near) > -math.inf else u)
+    if inverse is None:
+        u, inverse = newton(full, simplex_search(full, u, 1e-8))
+    errors = natural_steps(full, u) if inverse is None else np.sqrt(np.diag(inverse))
+    # Toward a limit the likelihood keeps rising, or levels off; a spike on one value makes it infinitely steep.
+    for index, (parameter, value) in enumerate(space.values(u).items()):
+        beyond = [full(u + sign * min(errors[index], 1e300) * np.eye(u.size)[index]) for sign in (-3, 3)]
+        drifts = space.is_bounded(index) and (errors[index] > _FLAT or abs(u[index]) > 690)
+        if drifts or max(beyond) > full(u) - 1e-6 or (inverse is None and _is_spike(space.build(u), seen)):
+            raise NumericalError(
+                f"the likelihood of {name} has no maximum for this data: it still grows as {parameter} passes "
+                f"{value:.3g}; fix a parameter, or try a simpler family"
+            )
+    return space.build(u)
+
+
+def _is_spike(dist: Distribution, seen: Observations) -> bool:
+    """Whether one value's density towers over what the spread of the data could explain."""
+    logs = seen.log_terms(dist)[0]
+    reach = np.ptp(seen.typical) or abs(seen.typical[0]) or 1.0
+    nearest = np.diff(np.unique(seen.typical)).min(initial=reach)
+    return bool(logs.size and not dist._lattice and logs.max() + math.log(nearest) > 12)

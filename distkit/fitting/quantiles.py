@@ -1,0 +1,94 @@
+"""Parameters from an expert's quantiles."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import special
+
+from distkit.distribution.base import Distribution
+from distkit.errors import NumericalError, ParameterError
+from distkit.fitting.climb import natural_steps, simplex_search
+from distkit.fitting.space import Space, parameters_of
+from distkit.numerics.arrays import Array, quietly, real_array
+
+Family = TypeVar("Family", bound=Distribution)
+#: How close an exact match must come, against the quantile's size or its distance from its neighbours.
+_RTOL = 1e-9
+
+
+@quietly
+def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **fixed: Any) -> Family:
+    """The member of `family` with `ppf(p) == x` for each `p: x`. Spare quantiles make it least squares."""
+    names, (p, x) = parameters_of(family), _as_arrays(quantiles)
+    if hasattr(family, "_through"):
+        dist: Family = family._through(p, x, **fixed)  # type: ignore[attr-defined]
+        count = fixed.get("terms", p.size)
+    else:
+        if unknown := fixed.keys() - names.keys():
+            raise ParameterError(f"{family.__name__} has the parameters {list(names)}, not {sorted(unknown)}")
+        space = Space(family, fixed)
+        space.require_searchable()
+        if not 0 < (count := len(space.fields)) <= p.size:
+            raise ParameterError(
+                f"{family.__name__} has {count} free parameters, so {p.size} quantiles cannot settle it"
+            )
+        dist = _searched(space, p, x, exact=count == p.size)
+    got = Distribution.ppf(dist, p)
+    if count == p.size and not (np.abs(got - x) <= _RTOL * _units(x) + 8 * np.spacing(np.abs(x))).all():
+        raise ParameterError(
+            f"no {family.__name__} has the quantiles {dict(quantiles)}; the nearest found, {dist!r}, has {got.tolist()}"
+        )
+    return dist
+
+
+def _as_arrays(quantiles: Mapping[float, float]) -> tuple[Array, Array]:
+    if not isinstance(quantiles, Mapping) or not quantiles:
+        raise ParameterError(
+            f"quantiles must map probabilities to values, as in {{0.05: 10, 0.95: 200}}, got {quantiles!r}"
+        )
+    pairs = real_array(list(quantiles.items()), "quantiles").astype(np.float64)
+    p, x = pairs[pairs[:, 0].argsort()].T
+    if not (((p > 0) & (p < 1)).all() and np.isfinite(x).all() and (np.diff(x) > 0).all()):
+        raise ParameterError(f"quantiles must be finite and rise with probabilities in (0, 1), got {dict(quantiles)}")
+    return p.copy(), x.copy()
+
+
+def _units(x: Array) -> Array:
+    gaps = np.diff(x) if x.size > 1 else np.abs(x) + (x == 0)
+    return np.minimum(np.append(gaps, gaps[-1])[: x.size], np.append(gaps[0], gaps)[: x.size])
+
+
+def _searched(space: Space, p: Array, x: Array, *, exact: bool) -> Any:
+    from scipy import optimize  # only fitting needs it
+
+    def in_probability(dist: Distribution) -> float:
+        """Misses in the logit of the cdf have one scale for every family, which suits the rough search."""
+        law = dist._setup.law
+        tails = [
+            np.logaddexp(law.function(name)(x - 1), law.function(name)(x)) if law.lattice else law.function(name)(x)
+            for name in ("logcdf", "logsf")
+        ]
+        return -100 * float(np.square(np.arcsinh(tails[0] - tails[1] - special.logit(p))).sum())
+
+    def misses(u: Array) -> Array:
+        try:
+            return np.nan_to_num((space.build(u).ppf(p) - x) / (_units(x) if exact else np.ptp(x))).clip(-1e100, 1e100)  # type: ignore[no-any-return]
+        except (ValueError, NumericalError):
+            return np.full(p.size, 1e100)
+
+    objective = space.objective(in_probability)
+    u = space.start(objective, x, None)
+    if objective(u) == -math.inf:
+        raise ParameterError(f"no {space.family.__name__} that was tried has all of {x.tolist()} inside its support")
+    u = simplex_search(objective, u, 1e-6)
+    if space.build(u)._lattice:
+        return space.build(u)
+    steps = np.minimum(natural_steps(objective, u), np.where([space.is_bounded(k) for k in range(u.size)], 1.0, np.inf))
+
+    def scaled(v: Array) -> Array:
+        return misses(u + steps * v)
+
+    found = optimize.least_squares(scaled, np.zeros(u.size), "3-point", xtol=1e-15, ftol=1e-15, gtol=1e-15)
+    return space.build(u + steps * found.x)

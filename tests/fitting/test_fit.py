@@ -1,0 +1,156 @@
+import math
+
+import attrs
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import distkit as dk
+from tests.examples import IN_SCIPY
+
+DATA = np.array([1.0, 2, 3, 6])
+
+
+def fixed_of(dist):
+    return {field.name: getattr(dist, field.name) for field in attrs.fields(type(dist)) if field.type is int}
+
+
+@pytest.mark.parametrize("truth", [d for d, _ in IN_SCIPY if type(d) is not dk.Hypergeometric], ids=repr)
+def test_beats_the_truth_by_no_more_than_chance(truth):
+    data = truth.sample(3000, rng=1)
+    result = dk.fit(type(truth), data, **({} if type(truth) is dk.DiscreteUniform else fixed_of(truth)))
+    assert result.loglik == pytest.approx(result.distribution.logpdf(data).sum(), rel=1e-12)
+    assert 0 <= result.loglik - truth.logpdf(data).sum() + 1e-9 < 12
+    for name, error in result.stderr.items():
+        assert not abs(getattr(result.distribution, name) - getattr(truth, name)) > 5 * error
+
+
+@pytest.mark.parametrize("family", [dk.Logistic, dk.Gumbel, dk.Cauchy, dk.Normal])
+@pytest.mark.parametrize(("offset", "scale"), [(1e9, 1), (0, 1e-150), (-3e200, 1e198)])
+def test_any_scale_and_offset(family, offset, scale):
+    data = family().sample(200, rng=1)
+    plain, moved = (dk.fit(family, values) for values in (data, offset + scale * data))
+    assert (moved.distribution.median() - offset) / scale == pytest.approx(plain.distribution.median(), abs=1e-5)
+    assert np.array(list(moved.stderr.values())) / scale == pytest.approx(list(plain.stderr.values()), rel=1e-3)
+
+
+def test_closed_forms_and_their_errors():
+    result = dk.fit(dk.Normal, DATA)
+    assert (result.distribution.mu, result.distribution.sigma) == pytest.approx((3, DATA.std()))
+    assert result.cov == pytest.approx(np.diag([3.5 / 4, 3.5 / 8]), abs=1e-6)
+    assert result.aic == pytest.approx(4 - 2 * stats.norm.logpdf(DATA, 3, DATA.std()).sum())
+    assert dk.fit(dk.Uniform, DATA).distribution == dk.Uniform(1, 6)
+    assert dk.fit(dk.Categorical, [0, 2, 2, 2]).distribution.pmf(2) == 0.75
+    assert dk.fit(dk.Poisson, [0, 0]).distribution.rate == 0
+
+
+@pytest.mark.parametrize(("family", "peer"), [(dk.Gamma, stats.gamma), (dk.Weibull, stats.weibull_min)])
+@pytest.mark.parametrize("shape", [0.1, 3, 1e4])
+def test_no_worse_than_scipy(family, peer, shape):
+    data = family(shape=shape, scale=7).sample(1000, rng=1)
+    assert dk.fit(family, data).loglik >= peer.logpdf(data, *peer.fit(data, floc=0)).sum() - 1e-7
+
+
+def test_censoring_intervals_and_truncation():
+    assert dk.fit(dk.Exponential, DATA, censored=[0, 0, 0, 1]).distribution.rate == pytest.approx(0.25, rel=1e-8)
+    assert dk.fit(dk.Exponential, DATA + 5, truncated=(5, None)).distribution.rate == pytest.approx(1 / 3, rel=1e-8)
+    intervals = [[-math.inf, 1], [1, 2], [2, 2], [3, math.inf]]
+
+    def loss(rate):
+        tail = stats.expon(scale=1 / rate)
+        return -math.log(tail.cdf(1) * (tail.sf(1) - tail.sf(2)) * tail.pdf(2) * tail.sf(3))
+
+    wanted = optimize.minimize_scalar(loss, bounds=(0.01, 5), options={"xatol": 1e-10}).x
+    assert dk.fit(dk.Exponential, intervals).distribution.rate == pytest.approx(wanted, rel=1e-6)
+    zero_truncated = dk.fit(dk.Poisson, [1, 1, 2, 4], truncated=(1, math.inf)).distribution.rate
+    assert zero_truncated / -math.expm1(-zero_truncated) == pytest.approx(2, rel=1e-8)
+
+
+def test_a_users_class_with_only_an_unnormalised_density():
+    @attrs.frozen
+    class Quartic(dk.Continuous):
+        width: float = attrs.field(validator=dk.positive)
+        normalized = False
+
+        def _logpdf(self, x):
+            return -((x / self.width) ** 4)
+
+    assert dk.fit(Quartic, DATA * 1e6).distribution.width == pytest.approx(
+        1e6 * (4 * (DATA**4).mean()) ** 0.25, rel=1e-7
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "data", "options", "message"),
+    [
+        (dk.Normal, [], {}, "at least 1"),
+        (dk.Normal, [1, math.nan], {}, r"data\[1\] = nan"),
+        (dk.Gamma, [1, 2, -3], {}, r"-3\.0"),
+        (dk.Exponential, [1, 9, -3], {}, r"-3\.0"),
+        (dk.Beta, [0.2, 0.5, 1.5], {}, r"1\.5"),
+        (dk.Poisson, [1, 2.5], {}, r"2\.5"),
+        (dk.Binomial, [1, 2], {}, "fix it with n="),
+        (dk.Binomial, [1, 7], {"n": 5}, r"7\.0"),
+        (dk.Normal, DATA, {"sigma": -1}, "sigma must be positive"),
+        (dk.Normal, DATA, {"mean": 0}, "mean"),
+        (dk.Normal, DATA, {"truncated": (2, 9)}, r"data\[0\]"),
+        (dk.Normal, DATA, {"censored": [1]}, "censored"),
+        (dk.Normal, [[2, 1]], {}, "intervals"),
+    ],
+)
+def test_bad_data_is_named(family, data, options, message):
+    with pytest.raises(dk.ParameterError, match=message):
+        dk.fit(family, data, **options)
+
+
+@pytest.mark.parametrize(
+    ("family", "data", "options"),
+    [
+        (dk.Normal, [2, 2, 2], {}),
+        (dk.Gamma, [2, 2, 2], {}),
+        (dk.Weibull, [2, 2, 2], {}),
+        (dk.Logistic, [2, 2, 2], {}),
+        (dk.StudentT, np.linspace(-1, 1, 50), {}),
+        (dk.Lomax, np.linspace(1, 2, 50), {}),
+        (dk.NegativeBinomial, [3, 4, 3, 4, 5], {}),
+        (dk.Exponential, DATA, {"censored": [1, 1, 1, 1]}),
+    ],
+)
+def test_no_optimum(family, data, options):
+    with pytest.raises(dk.NumericalError, match="no maximum"):
+        dk.fit(family, data, **options)
+
+
+@pytest.mark.parametrize(
+    "truth", [d for d, _ in IN_SCIPY if isinstance(d, dk.Continuous)] + [dk.Metalog([1, 2, 0.5])], ids=repr
+)
+def test_from_quantiles_recovers_each_family(truth):
+    count = 3 if type(truth) is dk.Metalog else sum(field.type is float for field in attrs.fields(type(truth)))
+    p = [0.9, 0.1, 0.5][:count]
+    found = dk.from_quantiles(type(truth), dict(zip(p, truth.ppf(p), strict=True)))
+    assert found.ppf([0.02, 0.7]) == pytest.approx(truth.ppf([0.02, 0.7]), rel=1e-6)
+
+
+def test_more_quantiles_are_least_squares():
+    p, x = np.array([0.1, 0.4, 0.6, 0.95]), np.array([1e6, 3e6, 4e6, 9e6])
+    sigma, mu = np.polyfit(stats.norm.ppf(p), x, 1)
+    found = dk.from_quantiles(dk.Normal, dict(zip(p, x, strict=True)))
+    assert (found.mu, found.sigma) == pytest.approx((mu, sigma), rel=1e-7)
+    assert dk.from_quantiles(dk.Gamma, {0.5: 1e-80}, shape=2).median() == pytest.approx(1e-80, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("family", "quantiles"),
+    [
+        (dk.Normal, {0.5: 1}),
+        (dk.Normal, {0.1: 2, 0.9: 1}),
+        (dk.Normal, {5: 1, 95: 2}),
+        (dk.Gamma, {0.1: -1, 0.9: 1}),
+        (dk.StudentT, {0.9: 1}),
+        (dk.Triangular, {0.1: 0, 0.5: 1, 0.9: 100}),
+        (dk.Metalog, {0.1: 0, 0.5: 1, 0.9: 100}),
+    ],
+)
+def test_quantiles_that_no_member_has(family, quantiles):
+    with pytest.raises(dk.ParameterError):
+        dk.from_quantiles(family, quantiles)
