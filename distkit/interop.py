@@ -1,5 +1,6 @@
 """The bridge to `scipy.stats`, which is imported only here and only when used."""
 
+import warnings
 from typing import Any
 
 import attrs
@@ -7,7 +8,7 @@ import numpy as np
 
 from distkit.distribution.base import Distribution
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, patch
 
 _NEW_STYLE = {"sf": "ccdf", "logsf": "logccdf", "ppf": "icdf", "isf": "iccdf"}
 _HOOKS = ("pdf", "logpdf", "pmf", "logpmf", "cdf", "logcdf", "sf", "logsf", "ppf", "isf")
@@ -50,7 +51,12 @@ def from_scipy(frozen: Any) -> Distribution:
 
 def _delegated(name: str) -> Any:
     def hook(self: "_FromScipy", x: Array) -> Any:
-        return getattr(self.frozen, name if hasattr(self.frozen, "dist") else _NEW_STYLE.get(name, name))(x)
+        function = getattr(self.frozen, name if hasattr(self.frozen, "dist") else _NEW_STYLE.get(name, name))
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            try:
+                return function(x)
+            except OverflowError:  # Boost raises far out, where a formula would give NaN; distkit mends either
+                return patch(np.full_like(x, np.nan), (x == 0) | (np.abs(np.log10(np.abs(x))) < 8), function, x)
 
     return hook
 

@@ -118,7 +118,8 @@ class _Check:
                 before, after = previous(x, True), x
                 far = np.abs(x) >= 2**53
                 before, after = (
-                    np.where(far, x + s * self.rtol * np.abs(x), at) for s, at in ((-1, before), (1, after))
+                    np.where(far, np.nan_to_num(x) * (1 + s * self.rtol * np.sign(x)), at)
+                    for s, at in ((-1, before), (1, after))
                 )
             else:
                 # Far from zero, a relative error of x would excuse any quantile of a narrow law.

@@ -27,6 +27,5 @@ if __name__ == "__main__":
     print(f"| Family | Parameter sets | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 2)}|")
     for name, results in by_family.items():
         errors = ([worst[m][0] for worst in results for m in methods if m in worst] for methods in COLUMNS.values())
-        print(
-            f"| `{name}` | {len(results)} | {' | '.join(f'{max(some):.0e}' if any(some) else '0' if some else '–' for some in errors)} |"
-        )
+        cells = (f"{max(some):.0e}" if any(some) else "0" if some else "–" for some in errors)
+        print(f"| `{name}` | {len(results)} | {' | '.join(cells)} |")

@@ -328,6 +328,9 @@ def point_errors(dist, x):
         else 0
     )
     log_cdf, log_sf = (mp.log1p(-b) if a > 0.5 else mp.log(a) for a, b in ((cdf, sf), (sf, cdf)))
+    # Far out a hazard varies slowly, unless an end is near; without a hook it is a difference of two rounded logs.
+    reach = min(np.ptp(dist.ppf([0.1, 0.9])) or 1, dist.support[1] - x)
+    hazard_slack = wobble * pdf / sf + log_slope if sf > 1e-5 else wobble / reach - 4 * EPS * log_sf
     wanted = {
         "pdf": (pdf, pdf, log_slope * pdf),
         "logpdf": (mp.log(pdf), max(1, abs(mp.log(pdf))), log_slope),
@@ -335,13 +338,7 @@ def point_errors(dist, x):
         "sf": (sf, sf, wobble * pdf),
         "logcdf": (log_cdf, -log_cdf, wobble * pdf / cdf),
         "logsf": (log_sf, -log_sf, wobble * pdf / sf),
-        "hazard": (
-            pdf / sf,
-            pdf / sf,
-            (wobble * pdf / sf + log_slope) * pdf / sf
-            if sf > 1e-5
-            else wobble / np.ptp(dist.ppf([1e-5, 1 - 1e-5])) * 9 * pdf / sf,
-        ),
+        "hazard": (pdf / sf, pdf / sf, hazard_slack * pdf / sf),
     }
     errors = {}
     for name, (value, size, slack) in wanted.items():

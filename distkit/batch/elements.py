@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from distkit.batch.members import member
 from distkit.distribution.base import Discrete, Distribution
@@ -137,13 +136,16 @@ class Elements:
         low, high = self.support(k)
         if not (width := (high - low).max() + 1) <= _MAX_TERMS:
             raise self._lacks(f"a cdf on more than {_MAX_TERMS} points", "`_cdf`")
-        sums = np.full((2, k.size), -np.inf)
-        for span in spans(int(width), max(LONG_BLOCK // k.size, 1)):
-            at = low + np.arange(span.start, span.stop)[:, None]
-            logs = self.only(np.tile(np.arange(k.size), len(at))).point("logpdf", at.reshape(-1)).reshape(at.shape)
-            sums = np.logaddexp(
-                sums, [special.logsumexp(np.where(side, logs, -np.inf), axis=0) for side in (at <= k, at > k)]
-            )
+        rows = np.column_stack([low, *self.arrays.values()])
+        _, distinct, member_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+        sums, member_of = np.empty((2, k.size)), member_of.reshape(-1)
+        for span in spans(distinct.size, max(4 * LONG_BLOCK // int(width + 1), 1)):
+            at = low[distinct[span]] + np.arange(width + 1)[:, None]
+            logs = self.only(np.tile(distinct[span], len(at))).point("logpdf", at.reshape(-1)).reshape(at.shape)
+            chosen = np.flatnonzero((member_of >= span.start) & (member_of < span.stop))
+            term, column = (k - low)[chosen].astype(np.intp), member_of[chosen] - span.start
+            sums[0, chosen] = np.logaddexp.accumulate(logs)[term, column]
+            sums[1, chosen] = np.logaddexp.accumulate(logs[::-1])[::-1][term + 1, column]
         wanted, other = sums[::-1] if upper else sums
         return np.where(wanted < other, wanted, log1mexp(np.minimum(other, 0)))
 

@@ -11,7 +11,7 @@ from distkit.distribution.limits import Limits
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, Fill, Function, blockwise, patch, spans
-from distkit.numerics.doubles import EPS, TINY
+from distkit.numerics.doubles import EPS, TINY, ulp
 
 #: A tail that moves less than this share of itself over the spread leaves its slope under five digits.
 _VALLEY = 1e-5
@@ -96,7 +96,8 @@ class Pointwise:
 
     def _log_quantile(self, side: Side) -> Function:
         def function(log_p: Array) -> Array:
-            if limit := self.limits(side.tail_name).log_quantile:
+            limit = self.limits(side.tail_name).log_quantile
+            if limit and (log_p < math.log(limit.least)).any() and not (limit.least < 1e-200 and _ends_in_time(side)):
                 limit.require(log_p, log=True)
             near_zero = -log_p[log_p > -_NEAR_ZERO]
             if near_zero.size and (limit := self.limits(side.other.tail_name).quantile):
@@ -146,3 +147,8 @@ class Pointwise:
         out = np.empty_like(x)
         self.fill(name)(x, out)
         return out
+
+
+def _ends_in_time(side: Side) -> bool:
+    """Whether the quantile has reached the end of the support before its tail underflows."""
+    return bool(abs(side.exact.block(np.array([1e-300]))[0] - side.ends[0]) <= 1e-290 + 4 * ulp(side.ends[0]) < 1e290)

@@ -72,7 +72,7 @@ def derivatives(objective: Objective, u: Array, axes: Array) -> tuple[Array, Arr
 
 
 def newton(objective: Objective, u: Array, *, move: bool = True) -> tuple[Array, Array | None]:
-    """The nearby maximum and the inverse of its curvature, or None if it is not a smooth one.
+    """The nearby maximum and rows whose outer products add up to its inverse curvature; None if it is not smooth.
 
     Each step works along the axes that the last one found, so that a narrow ridge costs no digits.
     """
@@ -87,5 +87,18 @@ def newton(objective: Objective, u: Array, *, move: bool = True) -> tuple[Array,
             trials = (u + share * slope @ axes for share in (1, 0.25, 0.05, 0))
             u = next(trial for trial in trials if objective(trial) >= objective(u) - 1e-9 * (1 + abs(objective(u))))
         if np.abs(values[0] - 1).max() < 0.05 and (not move or np.abs(slope).max() < 1e-5):
-            return u, axes.T @ axes
+            return u, axes
     return u, None
+
+
+def is_on_ridge(objective: Objective, u: Array, index: int) -> bool:
+    """Whether the other coordinates can make up for a long step of this one."""
+
+    def best_at(value: float) -> float:
+        def held(rest: Array) -> float:
+            return objective(np.insert(rest, index, value))
+
+        rest = np.delete(u, index)
+        return held(simplex_search(held, rest, 1e-6) if rest.size and held(rest) > -np.inf else rest)
+
+    return max(best_at(u[index] - 1), best_at(u[index] + 1)) > best_at(u[index]) - 1e-4

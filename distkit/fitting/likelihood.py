@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
-from distkit.fitting.climb import natural_steps, newton, simplex_search
+from distkit.fitting.climb import is_on_ridge, natural_steps, newton, simplex_search
 from distkit.fitting.observations import Observations
 from distkit.fitting.space import Space, parameters_of
 from distkit.numerics.arrays import Array, quietly
@@ -51,29 +51,29 @@ class Fit(Generic[Family]):
     @property
     def cov(self) -> Array:
         """The inverse of the observed information. NaN for a parameter in which the likelihood has no smooth top."""
-        return self._cov.copy()
+        with np.errstate(over="ignore"):
+            return np.einsum("ki,kj->ij", self._axes, self._axes)  # type: ignore[no-any-return]
 
     @lazy
-    def _cov(self) -> Array:
-        cov, space = np.full((len(self.parameters),) * 2, np.nan), self._space
+    @quietly
+    def _axes(self) -> Array:
+        """A root of `cov`, which does not overflow where the parameters are huge."""
+        space = self._space
+        axes = np.full((max(len(space.fields), 1), len(self.parameters)), np.nan)
         values = {name: self._value(name) for name in space.fields}
-        with np.errstate(all="ignore"):
-            if not values or any(np.ndim(value) or value is None for value in values.values()):
-                return cov
-            u = space.coordinates(values)
-            inverse = (
-                newton(space.objective(self._observations.loglik), u, move=False)[1] if np.isfinite(u).all() else None
-            )
-            if inverse is not None:
-                above, below = (np.array(list(space.values(u + sign * 1e-5).values())) for sign in (1, -1))
-                slopes = np.where([space.is_bounded(k) for k in range(u.size)], (above - below) / 2e-5, 1.0)
-                index = [self.parameters.index(name) for name in space.fields]
-                cov[np.ix_(index, index)] = inverse * np.outer(slopes, slopes)
-        return cov
+        if not values or any(np.ndim(value) or value is None for value in values.values()):
+            return axes
+        u = space.coordinates(values)
+        found = newton(space.objective(self._observations.loglik), u, move=False)[1] if np.isfinite(u).all() else None
+        if found is not None:
+            above, below = (np.array(list(space.values(u + sign * 1e-5).values())) for sign in (1, -1))
+            slopes = np.where([space.is_bounded(k) for k in range(u.size)], (above - below) / 2e-5, 1.0)
+            axes[:, [self.parameters.index(name) for name in space.fields]] = found * slopes
+        return axes
 
     @property
     def stderr(self) -> dict[str, float]:
-        return dict(zip(self.parameters, np.sqrt(np.diag(self._cov)).tolist(), strict=True))
+        return dict(zip(self.parameters, np.hypot.reduce(np.abs(self._axes), axis=0).tolist(), strict=True))
 
     def _value(self, name: str) -> Any:
         return getattr(self.distribution, parameters_of(type(self.distribution))[name].name)
@@ -170,15 +170,17 @@ def _searched(space: Space, seen: Observations, start: Mapping[str, float] | Non
         _require_possible(space, seen)
         raise NumericalError(f"no parameters of {name} that were tried give a finite likelihood; pass start=")
     near = simplex_search(rough, u, 1e-3)
-    u, inverse = newton(full, near if full(near) > -math.inf else u)
-    if inverse is None:
-        u, inverse = newton(full, simplex_search(full, u, 1e-8))
-    errors = natural_steps(full, u) if inverse is None else np.sqrt(np.diag(inverse))
+    u, axes = newton(full, near if full(near) > -math.inf else u)
+    if axes is None:
+        u, axes = newton(full, simplex_search(full, u, 1e-8))
+    errors = natural_steps(full, u) if axes is None else np.hypot.reduce(np.abs(axes), axis=0)
     # Toward a limit the likelihood keeps rising, or levels off; a spike on one value makes it infinitely steep.
     for index, (parameter, value) in enumerate(space.values(u).items()):
         beyond = [full(u + sign * min(errors[index], 1e300) * np.eye(u.size)[index]) for sign in (-3, 3)]
         drifts = space.is_bounded(index) and (errors[index] > _FLAT or abs(u[index]) > 690)
-        if drifts or max(beyond) > full(u) - 1e-6 or (inverse is None and _is_spike(space.build(u), seen)):
+        if not drifts and space.is_bounded(index) and (axes is None or errors[index] > 3):
+            drifts = is_on_ridge(space.objective(seen.thinned(10 * _ROUGH).loglik), u, index)
+        if drifts or max(beyond) > full(u) - 1e-6 or (axes is None and _is_spike(space.build(u), seen)):
             raise NumericalError(
                 f"the likelihood of {name} has no maximum for this data: it still grows as {parameter} passes "
                 f"{value:.3g}; fix a parameter, or try a simpler family"

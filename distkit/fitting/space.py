@@ -59,7 +59,8 @@ class Space:
         return self.ranges[index].low > -_UNBOUNDED or self.ranges[index].high < _UNBOUNDED
 
     def build(self, u: Array) -> Any:
-        return self.family(**(self.fixed | self.values(u)))
+        parameters: dict[str, Any] = self.fixed | self.values(u)
+        return self.family(**parameters)
 
     def objective(self, score: Callable[[Any], float]) -> Callable[[Array], float]:
         """`score` of the distribution at some coordinates, and -inf where there is none."""

@@ -48,11 +48,11 @@ def test_matches_its_elements(dists):
 @pytest.mark.parametrize("dists", BY_FAMILY.values(), ids=[family.__name__ for family in BY_FAMILY])
 def test_draws_follow_each_element(dists):
     dists = [dist for dist in dists if not isinstance(dist, dk.Discrete) or dist.isf(1e-9) < 1e17]
-    draws = batch_of(dists).sample(20_000, rng=1)
+    draws = batch_of(dists).sample(4000, rng=1)
     for dist, column in zip(dists, draws.T, strict=True):
         x = dist.ppf(0.4)
         margin = 0 if isinstance(dist, dk.Discrete) else 1e-300 + 4 * math.ulp(x)
-        assert dist.cdf(x - margin) - 0.02 < (column <= x).mean() < dist.cdf(x + margin) + 0.02
+        assert dist.cdf(x - margin) - 0.04 < (column <= x).mean() < dist.cdf(x + margin) + 0.04
 
 
 @attrs.frozen

@@ -4,12 +4,16 @@ import itertools
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 from scipy import special, stats
 from scipy.stats import sampling
 
 import distkit as dk
+
+sys.path.insert(0, str(Path(__file__).parents[2]))  # so that it also runs as a plain script
+from tests.examples import IN_SCIPY, ORDINARY
 
 MILLION = 10**6
 rng = np.random.default_rng(0)
@@ -280,6 +284,71 @@ def simulation():
         tracemalloc.stop()
 
 
+def catalogue():
+    def against_numpy(size):
+        return {
+            dk.StudentT: lambda: rng.standard_t(5, size),
+            dk.ChiSquared: lambda: rng.chisquare(3, size),
+            dk.F: lambda: rng.f(4, 11, size),
+            dk.Weibull: lambda: rng.weibull(1.5, size),
+            dk.Cauchy: lambda: rng.standard_cauchy(size),
+            dk.Laplace: lambda: rng.laplace(1, 3, size),
+            dk.Logistic: lambda: rng.logistic(1, 3, size),
+            dk.Gumbel: lambda: rng.gumbel(10, 3, size),
+            dk.Rayleigh: lambda: rng.rayleigh(2, size),
+            dk.Triangular: lambda: rng.triangular(0, 1, 4, size),
+            dk.Lomax: lambda: rng.pareto(5, size),
+            dk.InverseGaussian: lambda: rng.wald(1.5, 4, size),
+            dk.VonMises: lambda: rng.vonmises(0, 3, size),
+            dk.NegativeBinomial: lambda: rng.negative_binomial(2.5, 0.3, size),
+            dk.Hypergeometric: lambda: rng.hypergeometric(300, 700, 120, size),
+            dk.DiscreteUniform: lambda: rng.integers(1, 8, size),
+            dk.Zipf: lambda: rng.zipf(8.5, size),
+            dk.Categorical: lambda: rng.choice(5, size, p=np.array([1, 0, 3, 2, 5]) / 11),
+        }
+
+    heading("10 million draws; the target holds where NumPy takes over 18 ns", "NumPy")
+    size = 10 * MILLION
+    for dist in ORDINARY:
+        if peer := against_numpy(size).get(type(dist)):
+            times = race(lambda: dist.with_inverter(None).sample(size, rng=rng), peer, repeats=2)
+            row(repr(dist), size, times, 2 if times[1] / size > 18e-9 else None)
+
+    heading("Student t ppf of 2 million values, and fit to 100,000", "scipy.stats")
+    p = rng.random(2 * MILLION)
+    for df in (5, 2.7):
+        row(
+            f"StudentT({df}) ppf",
+            p.size,
+            race(lambda: dk.StudentT(df).ppf(p), lambda: stats.t.ppf(p, df), repeats=2),
+            25,
+        )
+    for family, peer in ((dk.Weibull, stats.weibull_min), (dk.Gamma, stats.gamma)):
+        data = family(shape=2.5, scale=3).sample(100_000, rng=rng)
+        row(f"{family.__name__} fit", data.size, race(lambda: dk.fit(family, data), lambda: peer.fit(data, floc=0)), 2)
+
+    print(f"\n{'Times faster than scipy.stats, a million values':<50}{'sample':>9}{'ppf':>9}{'cdf':>9}{'logpdf':>9}")
+    for dist, peer in IN_SCIPY:
+        x, ratios = dist.sample(MILLION, rng=rng).astype(float), []
+        density = "logpmf" if isinstance(dist, dk.Discrete) else "logpdf"
+        for ours, theirs, argument in (
+            ("sample", "rvs", None),
+            ("ppf", "ppf", p),
+            ("cdf", "cdf", x),
+            (density, density, x),
+        ):
+
+            def per_value(owner, name, count):
+                call = getattr(owner, name)
+                return race(lambda: call(count if argument is None else argument[:count]), int, repeats=1)[0] / count
+
+            # SciPy loops in Python for some of these, so it gets only as many as it does in a fifth of a second.
+            count = int(min(0.2 / per_value(peer, theirs, 20), 20_000))
+            count = int(min(0.2 / per_value(peer, theirs, max(count, 20)), MILLION))
+            ratios.append(per_value(peer, theirs, max(count, 20)) / per_value(dist.with_inverter(None), ours, MILLION))
+        print(f"  {type(dist).__name__:<48}" + "".join(f"{ratio:9.3g}" for ratio in ratios), flush=True)
+
+
 def memory():
     print("\nMB beyond input and output, and MB kept afterwards")
     for size in (10 * MILLION, 100 * MILLION):
@@ -304,7 +373,19 @@ def memory():
 
 SECTIONS = {
     section.__name__: section
-    for section in (quantiles, draws, small, strategies, densities, masses, counts, composition, simulation, memory)
+    for section in (
+        quantiles,
+        draws,
+        small,
+        strategies,
+        densities,
+        masses,
+        counts,
+        composition,
+        simulation,
+        catalogue,
+        memory,
+    )
 }
 
 if __name__ == "__main__":

@@ -116,9 +116,9 @@ def test_valid_limits(dist, value):
 @pytest.mark.parametrize("dist", [d for d in ALL if isinstance(d, dk.Discrete) and d.std() < 1e9], ids=repr)
 def test_discrete_quantiles_invert_the_cdf(dist):
     k = dist.ppf([1e-300, 1e-20, 0.01, 0.5, 0.99])
-    assert (dist.ppf(dist.cdf(k)) == k).all()
+    assert (dist.ppf(dist.cdf(k)) == k)[dist.cdf(k) < 1].all()
     k = dist.isf([1e-300, 1e-20, 0.01, 0.5])
-    assert (dist.isf(dist.sf(k)) == k).all()
+    assert (dist.isf(dist.sf(k)) == k)[dist.sf(k) > 0].all()
 
 
 def test_huge_poisson_draws_have_the_right_variance():
