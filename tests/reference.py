@@ -329,7 +329,7 @@ def point_errors(dist, x):
     )
     log_cdf, log_sf = (mp.log1p(-b) if a > 0.5 else mp.log(a) for a, b in ((cdf, sf), (sf, cdf)))
     # Far out a hazard varies slowly, unless an end is near; without a hook it is a difference of two rounded logs.
-    reach = min(np.ptp(dist.ppf([0.1, 0.9])) or 1, dist.support[1] - x)
+    reach = min(np.ptp(dist.ppf([0.1, 0.9]).clip(-1e300, 1e300)) or 1, dist.support[1] - x)
     hazard_slack = wobble * pdf / sf + log_slope if sf > 1e-5 else wobble / reach - 4 * EPS * log_sf
     wanted = {
         "pdf": (pdf, pdf, log_slope * pdf),
@@ -371,6 +371,8 @@ def quantile_error(dist, name, argument, x):
     miss = (mp.log1p(-other) if tail > 0.5 else mp.log(tail)) - log_p
     if inner != x and (miss > 0) == ((x <= low) != upper):
         return 0.0
+    if abs(miss) > 1 and low == 0 and x < 1e-300 and (miss > 0) != upper:
+        return 0.0  # the true quantile is smaller still, and errors are measured against at least 1e-300
     if abs(miss) > 1 and low < (neighbour := np.nextafter(inner, high if (miss > 0) == upper else low)) <= high:
         return 0.0 if neighbour == high else math.inf
     if abs(miss) > 1:

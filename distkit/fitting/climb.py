@@ -87,7 +87,9 @@ def newton(objective: Objective, u: Array, *, move: bool = True) -> tuple[Array,
             trials = (u + share * slope @ axes for share in (1, 0.25, 0.05, 0))
             u = next(trial for trial in trials if objective(trial) >= objective(u) - 1e-9 * (1 + abs(objective(u))))
         if np.abs(values[0] - 1).max() < 0.05 and (not move or np.abs(slope).max() < 1e-5):
-            return u, axes
+            # A kink has a curvature too, but only for the step that measured it.
+            wider = np.linalg.eigvalsh(np.nan_to_num(derivatives(objective, u, 10 * axes)[1] / 100).clip(-9, 9))
+            return u, axes if (np.abs(wider - 1) < 0.5).all() else None
     return u, None
 
 

@@ -50,7 +50,7 @@ class Fit(Generic[Family]):
 
     @property
     def cov(self) -> Array:
-        """The inverse of the observed information. NaN for a parameter in which the likelihood has no smooth top."""
+        """The inverse of the observed information. NaN for a parameter on a bound or on an end of the data."""
         with np.errstate(over="ignore"):
             return np.einsum("ki,kj->ij", self._axes, self._axes)  # type: ignore[no-any-return]
 
@@ -65,6 +65,8 @@ class Fit(Generic[Family]):
             return axes
         u = space.coordinates(values)
         found = newton(space.objective(self._observations.loglik), u, move=False)[1] if np.isfinite(u).all() else None
+        if found is None and np.isfinite(u).all():
+            found = _axes_from_scores(space, self._observations, u)
         if found is not None:
             above, below = (np.array(list(space.values(u + sign * 1e-5).values())) for sign in (1, -1))
             slopes = np.where([space.is_bounded(k) for k in range(u.size)], (above - below) / 2e-5, 1.0)
@@ -123,6 +125,21 @@ def fit(
         raise NumericalError(f"the likelihood of {family.__name__} has no maximum for this data: {error}") from None
     _require_in_support(dist, seen.exact)
     return Fit(dist, free, seen, space)
+
+
+def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | None:
+    """At a kink, such as a median, the information is still the spread of the scores (Berndt et al. 1974)."""
+
+    def terms(u: Array) -> Array:
+        return np.concatenate(seen.log_terms(space.build(u)))
+
+    steps = natural_steps(space.objective(seen.loglik), u)
+    try:
+        scores = np.array([(terms(u + step) - terms(u - step)) / 2e-3 for step in np.diag(1e-3 * steps)])
+        information = np.atleast_2d(np.cov(scores, bias=True)) * scores.shape[1]
+        return np.linalg.inv(np.linalg.cholesky(information)) * steps if np.isfinite(information).all() else None
+    except (ValueError, NumericalError):  # a step left the family, or the scores are dependent
+        return None
 
 
 def _pinned(family: type[Distribution], seen: Observations) -> dict[str, Any]:

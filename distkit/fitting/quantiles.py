@@ -1,5 +1,6 @@
 """Parameters from an expert's quantiles."""
 
+import contextlib
 import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -34,13 +35,24 @@ def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **
             raise ParameterError(
                 f"{family.__name__} has {count} free parameters, so {p.size} quantiles cannot settle it"
             )
-        dist = _searched(space, p, x, exact=count == p.size)
-    got = Distribution.ppf(dist, p)
-    if count == p.size and not (np.abs(got - x) <= _RTOL * _units(x) + 8 * np.spacing(np.abs(x))).all():
+        dist = _searched(space, p, x, None)
+        # A peak on the wrong side of a quantile can leave the search on level ground.
+        ends = np.concatenate([2 * x[:1] - x[:3].mean(), x, 2 * x[-1:] - x[-3:].mean()])
+        for start in ({name: value} for name in space.fields for value in (ends[1:] + ends[:-1]) / 2):
+            if count < p.size or _matches(dist, p, x):
+                break
+            with contextlib.suppress(ParameterError):
+                dist = other if _matches(other := _searched(space, p, x, start), p, x) else dist
+    if count == p.size and not _matches(dist, p, x):
         raise ParameterError(
-            f"no {family.__name__} has the quantiles {dict(quantiles)}; the nearest found, {dist!r}, has {got.tolist()}"
+            f"no {family.__name__} has the quantiles {dict(zip(p.tolist(), x.tolist(), strict=True))}; "
+            f"the nearest found, {dist!r}, has {Distribution.ppf(dist, p).tolist()}"
         )
     return dist
+
+
+def _matches(dist: Distribution, p: Array, x: Array) -> bool:
+    return bool((np.abs(Distribution.ppf(dist, p) - x) <= _RTOL * _units(x) + 8 * np.spacing(np.abs(x))).all())
 
 
 def _as_arrays(quantiles: Mapping[float, float]) -> tuple[Array, Array]:
@@ -60,8 +72,10 @@ def _units(x: Array) -> Array:
     return np.minimum(np.append(gaps, gaps[-1])[: x.size], np.append(gaps[0], gaps)[: x.size])
 
 
-def _searched(space: Space, p: Array, x: Array, *, exact: bool) -> Any:
+def _searched(space: Space, p: Array, x: Array, start: Mapping[str, float] | None) -> Any:
     from scipy import optimize  # only fitting needs it
+
+    exact = len(space.fields) == p.size
 
     def in_probability(dist: Distribution) -> float:
         """Misses in the logit of the cdf have one scale for every family, which suits the rough search."""
@@ -79,7 +93,7 @@ def _searched(space: Space, p: Array, x: Array, *, exact: bool) -> Any:
             return np.full(p.size, 1e100)
 
     objective = space.objective(in_probability)
-    u = space.start(objective, x, None)
+    u = space.start(objective, x, start)
     if objective(u) == -math.inf:
         raise ParameterError(f"no {space.family.__name__} that was tried has all of {x.tolist()} inside its support")
     u = simplex_search(objective, u, 1e-6)

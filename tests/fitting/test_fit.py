@@ -154,3 +154,8 @@ def test_more_quantiles_are_least_squares():
 def test_quantiles_that_no_member_has(family, quantiles):
     with pytest.raises(dk.ParameterError):
         dk.from_quantiles(family, quantiles)
+
+
+def test_stderr_at_a_kink_is_the_asymptotic_one():
+    found = dk.fit(dk.Laplace, dk.Laplace(1, 2).sample(5001, rng=1))
+    assert list(found.stderr.values()) == pytest.approx([found.distribution.scale / 5001**0.5] * 2, rel=0.05)
