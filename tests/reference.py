@@ -383,7 +383,7 @@ def quantile_error(dist, name, argument, x):
     return float(max(distance - 2 * math.ulp(inner), 0) / max(size, 1e-300))
 
 
-TAILS = [1e-300, 1e-100, 1e-12, 1e-4, 0.3, 0.9, 1 - 1e-9]
+TAILS = [1e-300, 1e-200, 1e-100, 1e-12, 1e-4, 0.3, 0.9, 1 - 1e-9]
 LOG_TAILS = [-1e5, -5.0, -1e-20]
 
 

@@ -26,8 +26,9 @@ def test_page(page):
         assert (page.parent / target).exists()
 
 
-def test_tour(tmp_path):
-    command = [sys.executable, "-W", "error", ROOT / "docs/examples/tour.py", tmp_path]
+@pytest.mark.parametrize(("script", "figures"), [("tour.py", 4), ("gallery.py", 1)])
+def test_example(script, figures, tmp_path):
+    command = [sys.executable, "-W", "error", ROOT / "docs/examples" / script, tmp_path]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert len(list(tmp_path.glob("*.png"))) == 4
+    assert len(list(tmp_path.glob("*.png"))) == figures

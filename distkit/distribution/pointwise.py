@@ -10,13 +10,15 @@ from distkit.distribution.law import OTHER_TAIL, Law
 from distkit.distribution.limits import Limits
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, Fill, Function, blockwise, patch, spans
+from distkit.numerics.arrays import Array, Fill, Function, blockwise, extent, patch, spans
 from distkit.numerics.doubles import EPS, TINY, ulp
 
 #: A tail that moves less than this share of itself over the spread leaves its slope under five digits.
 _VALLEY = 1e-5
 #: A log probability this close to 0 is a question about the other tail.
 _NEAR_ZERO = 1e-3
+#: Below this many values, a call costs more than its arithmetic.
+_MANY = 512
 
 
 class Pointwise:
@@ -45,6 +47,8 @@ class Pointwise:
         if name.startswith("ilog"):
             return self._log_quantile(law.upper if name == "ilogsf" else law.lower)
         function, composed = law.function(name), law.has("limits_of_parts")
+        if law.lattice and not composed and law.has("pdf", "logpdf"):
+            function = _each_point_once(function)
         if name == "logpdf" or (name == "logpmf" and law.lattice):
             return self._limited_logpdf if composed or not law.has("pdf", "logpdf") else function
         if name.endswith(("pdf", "pmf")) or (name in law.hooks and not composed):
@@ -147,6 +151,20 @@ class Pointwise:
         out = np.empty_like(x)
         self.fill(name)(x, out)
         return out
+
+
+def _each_point_once(function: Function) -> Function:
+    """Counts repeat, so a function of many is looked up in its values on their range."""
+
+    def looked_up(x: Array) -> Array:
+        if x.size < _MANY:
+            return function(x)
+        least, greatest = extent(x)
+        if not (greatest - least < x.size / 4 and abs(least) < 2.0**52 and (x == np.floor(x)).all()):
+            return function(x)
+        return function(least + np.arange(greatest - least + 1)).take((x - least).astype(np.intp))
+
+    return looked_up
 
 
 def _ends_in_time(side: Side) -> bool:

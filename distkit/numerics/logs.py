@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from distkit.numerics.arrays import Array, Values, branch, patch
-from distkit.numerics.doubles import HUGE, TINY
 
 LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
@@ -22,10 +21,10 @@ def log1mexp(x: Array) -> Array:
 
 
 def log_ratio(x: Array, y: Values) -> Array:
-    """log(x / y), also where the quotient is near 1, overflows or underflows."""
-    quotient = x / y
-    out = branch(quotient > 0.5, lambda x, y: np.log1p((x - y) / y), lambda x, y: np.log(x / y), x, y)
-    return patch(out, (quotient < TINY) | (quotient > HUGE), lambda x, y: np.log(x) - np.log(y), x, y)
+    """log(x / y) for x, y >= 0, also where the quotient is near 1, overflows or underflows."""
+    gap = x - y
+    out = np.copysign(np.log1p(np.abs(gap) / np.minimum(x, y)), gap)
+    return patch(out, ~np.isfinite(out), lambda x, y: np.log(x) - np.log(y), x, y)
 
 
 def log1p_over(z: Array, xi: Values) -> Array:
@@ -55,19 +54,27 @@ def digamma_error(a: Values) -> Array:
     )
 
 
+_ODD_RECIPROCALS = tuple(1 / k for k in range(55, 1, -2))
+
+
 def deviance(a: Values, x: Array, excess: Array) -> Array:
     """(x - a) - a log(x / a), given `excess` = x - a.
 
     The series near x = a is from Loader 2000, "Fast and accurate computation of binomial probabilities".
     """
 
-    def series(a: Values, _: Array, excess: Array) -> Array:
+    def series(a: Values, _: Array, excess: Array, terms: int = 6) -> Array:
         v = 0.5 * excess / (a + 0.5 * excess)
-        # |v| < 1/19 here, so the first term left out, v^15, is below 1e-17 of the sum.
-        odd_powers = _horner((1 / 13, 1 / 11, 1 / 9, 1 / 7, 1 / 5, 1 / 3), v * v)
+        # The first term left out is below 1e-17 of the sum: with 6 terms for |v| < 1/19, and with 27 for |v| < 1/2.
+        odd_powers = _horner(_ODD_RECIPROCALS[-terms:], v * v)
         return v * (excess - a * (2 * v * v * odd_powers))
 
-    return branch(np.abs(excess) < 0.1 * a, series, lambda a, x, e: e - a * log_ratio(x, a), a, x, excess)
+    def away(a: Values, x: Array, excess: Array) -> Array:
+        # The plain form loses an ulp or two of the excess, which from 300 on is 1e-13 of the density.
+        cancels = (np.abs(excess) > 300) & (x < 3 * a) & (3 * x > a)
+        return patch(excess - a * log_ratio(x, a), cancels, lambda a, x, e: series(a, x, e, 27), a, x, excess)
+
+    return branch(np.abs(excess) < 0.1 * a, series, away, a, x, excess)
 
 
 def _horner(highest_first: tuple[float, ...], x: Values) -> Values:

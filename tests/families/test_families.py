@@ -123,3 +123,10 @@ def test_discrete_quantiles_invert_the_cdf(dist):
 
 def test_huge_poisson_draws_have_the_right_variance():
     assert (dk.Poisson(1e15).sample(10**6, rng=1) - 10**15).var() == pytest.approx(1e15, rel=0.007)
+
+
+@pytest.mark.parametrize("name", ["pmf", "logpmf", "cdf", "logsf"])
+def test_many_counts_give_what_each_gives_alone(name):
+    method = getattr(dk.Binomial(30, 0.3), name)
+    for points in (np.arange(-2.0, 34), np.array([3, 3.5, 4]), np.array([3, np.nan, np.inf])):
+        np.testing.assert_array_equal(method(np.tile(points, 400)), np.tile(method(points), 400))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import TINY
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.doubles import HUGE, TINY
 from distkit.numerics.logs import log1mexp, log_ratio
 
 
@@ -39,7 +39,12 @@ class BurrLike(RawMoments):
         return self._log_hazard(x) + self._logsf(x)
 
     def _logsf(self, x: Array, /) -> Array:
-        return -self.k * np.logaddexp(0, self.c * log_ratio(x, self.scale))
+        power = (x / self.scale) ** self.c
+        # A steep power would multiply the rounding of the quotient.
+        in_logs = (power > HUGE) | (x / self.scale < TINY) | (self.c > 4)
+        return -self.k * patch(
+            np.log1p(power), in_logs, lambda x, c, s: np.logaddexp(0, c * log_ratio(x, s)), x, self.c, self.scale
+        )
 
     def _logcdf(self, x: Array, /) -> Array:
         log_sf = self._logsf(x)
