@@ -3,8 +3,9 @@
 import collections
 from concurrent.futures import ProcessPoolExecutor
 
+import distkit as dk
 from tests.examples import ALL
-from tests.reference import worst_errors
+from tests.reference import point_errors, worst_errors
 
 TAILS = [1e-300, 1e-200, 1e-100, 1e-40, 1e-20, 1e-12, 1e-7, 1e-4, 0.01, 0.1, 0.3, 0.45, 0.9, 1 - 1e-9]
 LOG_TAILS = [-1e5, -900.0, -5.0, -1e-20]
@@ -16,6 +17,8 @@ COLUMNS = {
 
 
 def measure(dist):
+    if type(dist) is dk.Bernoulli:  # it has no point strictly inside its support
+        return {method: (error, 0) for method, error in point_errors(dist, 0.0).items()}
     return worst_errors(dist, TAILS, LOG_TAILS)
 
 
