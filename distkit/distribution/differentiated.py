@@ -16,13 +16,41 @@ if TYPE_CHECKING:
 
 #: Below this a plain tail nears underflow, and a log hook takes over.
 LOG_FAR_TAIL = math.log(1e-280)
+#: Nearer than this to an end, the steps of a finite difference would be subnormal.
+_FOOT = 1e-302
 
 
 def differentiated(law: "Law", log: bool) -> Function:
     """Each half of the law is worked from its own tail."""
     method = _difference if law.lattice else _tail_slope if law.has_forward_hook else _quantile_slope
-    below, above = method(law, law.lower, log), method(law, law.upper, log)
+    below, above = (_mended_at_end(law, side, log, method(law, side, log)) for side in (law.lower, law.upper))
     return lambda x: branch(x <= law.quartiles[1], below, above, x)
+
+
+def _mended_at_end(law: "Law", side: Side, log: bool, density: Function) -> Function:
+    """No finite difference settles at the foot of a power, so there the tail's exponent gives the density."""
+    end, inward = (law.domain.low, 1.0) if side is law.lower else (law.domain.high, -1.0)
+    if law.has_atoms or not math.isfinite(end):
+        return density
+
+    def at_foot(x: Array, found: Array) -> Array:
+        # Probe as near as the tail has digits; the exponent is then good to far better than the margin.
+        p, margin = (1e-100, 1e-6) if end == 0 and law.is_sharp(side.tail_name) else (1e-11, 1e-2)
+        nearest = max(abs(side.exact.block(np.array([p]))[0] - end), 1e6 * ulp(end), 1e-290)
+        probes = end + inward * nearest * np.array([1.0, 10, 100])
+        if not 100 * nearest < 1e-3 * law.spread:
+            return found
+        gaps, tails = np.log(np.abs(probes - end)), law.function("log" + side.tail_name)(probes)
+        power, further = np.diff(tails) / np.diff(gaps)
+        is_flat = abs(power - 1) < margin
+        logs = (
+            tails[0] - gaps[0] + (0.0 if is_flat else np.log(power) + (power - 1) * (np.log(np.abs(x - end)) - gaps[0]))
+        )
+        is_settled = not is_flat and (power - 1) * (further - 1) > 0
+        usable = np.where(x == end, is_settled, margin < 1e-3 and abs(power - further) < 1e-11)
+        return np.where(usable, logs if log else np.exp(logs), found)
+
+    return lambda x: patch(found := density(x), np.abs(x - end) < _FOOT, at_foot, x, found)
 
 
 def _difference(law: "Law", side: Side, log: bool) -> Function:
@@ -78,14 +106,16 @@ def _quantile_slope(law: "Law", side: Side, log: bool) -> Function:
         reached = np.minimum.reduce(near) <= 64 * (steepness * EPS + ulp(x))
         return np.where(reached, -np.log(steepness), -np.inf)
 
-    def from_log(log_p: Array) -> Array:
-        return log_p - np.log(slope(side.from_log, log_p, -log_p, -np.inf, 0.0, 0.0))
+    def from_log(x: Array, log_p: Array) -> Array:
+        logs = log_p - np.log(slope(side.from_log, log_p, -log_p, -np.inf, 0.0, 0.0))
+        # On the last doubles a quantile stands still. That is a pole only if they hold more than their share.
+        return np.where((logs == np.inf) & (log_p < np.log(ulp(x)) - np.log(law.spread) - 1), -np.inf, logs)
 
     def log_density(x: Array) -> Array:
         out = from_plain(x, law.function(side.tail_name)(x))
         if not law.has(side.log_name):
             return out
         log_p = law.function("log" + side.tail_name)(x)
-        return patch(out, (log_p < LOG_FAR_TAIL) & (log_p > -np.inf) & (out == -np.inf), from_log, log_p)
+        return patch(out, (log_p < LOG_FAR_TAIL) & (log_p > -np.inf) & (out == -np.inf), from_log, x, log_p)
 
     return log_density if log else lambda x: np.exp(log_density(x))

@@ -51,6 +51,8 @@ class Pointwise:
             function = _each_point_once(function)
         if name == "logpdf" or (name == "logpmf" and law.lattice):
             return self._limited_logpdf if composed or not law.has("pdf", "logpdf") else function
+        if name == "pdf" and not (law.has_atoms or law.has("pdf", "logpdf")):
+            return self._limited_pdf
         if name.endswith(("pdf", "pmf")) or (name in law.hooks and not composed):
             return function
         tail, log = name.removeprefix("log"), name.startswith("log")
@@ -71,6 +73,18 @@ class Pointwise:
         if tail == "sf":
             return x >= domain.high
         return (x < domain.low) | ((x == domain.low) & (not domain.lattice or x == -np.inf))  # type: ignore[no-any-return]
+
+    def _limited_pdf(self, x: Array) -> Array:
+        """A tail without digits has a slope near 0, except at an end where the density is steep."""
+        law, density = self.law, self.law.function("pdf")
+        values = density(x)
+        for tail, end in (("cdf", law.domain.low), ("sf", law.domain.high)):
+            near = (np.abs(x - end) < 1e-9 * law.spread) & (x > law.domain.low) & (x < law.domain.high)
+            if near.any() and (limit := self.limits(tail).density):
+                at_end = density(np.array([end]))[0]
+                is_steep = (at_end == np.inf) | ((at_end == 0) & (values[near] * law.spread > 1e-4))
+                limit.require(law.function(tail)(x[near]), exempt=~is_steep)
+        return values
 
     def _limited_logpdf(self, x: Array) -> Array:
         """The log of a tail's slope has no digits where the tail has none, or where it hardly moves."""
