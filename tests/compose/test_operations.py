@@ -210,6 +210,6 @@ def test_a_change_to_a_mutable_part_takes_effect():
     assert mixture.median() == pytest.approx(1000)
 
 
-@pytest.mark.parametrize("seed", range(40, 60))
+@pytest.mark.parametrize("seed", [*range(40, 60), 552])
 def test_a_random_composition_conforms_and_matches_its_simulation(seed):
     check_model(*model(np.random.default_rng(seed), 3))
