@@ -20,6 +20,7 @@ def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float
     logs = apply(blockwise(log_density), grid)
     if logs.max() == np.inf:
         return float(grid[logs.argmax()])
+    is_slope = noise > 0 and not lattice
     noise += 8 * EPS * (1 + abs(logs.max()))
     padded = np.concatenate([[-np.inf], logs, [-np.inf]])
     peaks = np.flatnonzero((logs >= padded[:-2]) & (logs >= padded[2:]) & (logs > logs.max() - 0.5))
@@ -40,7 +41,24 @@ def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float
     winner = int(np.argmax(height >= height.max() - 8 * noise))
     if height[winner] == np.inf:
         return float(x[winner])
-    return _centre(log_density, grid, logs, float(x[winner]), float(height[winner]), lattice, noise)
+    top = float(x[winner]), float(height[winner])
+    corner = _corner(log_density, grid, logs, *top) if is_slope else None
+    return _centre(log_density, grid, logs, *top, lattice, noise) if corner is None else corner
+
+
+def _corner(log_density: Function, grid: Array, logs: Array, x: float, height: float) -> float | None:
+    """Where two straight flanks meet, if there are such. A finite difference is blurred at the corner itself."""
+    steps = np.arange(1.0, 4.0)
+    levels = height - 1e-4 * steps  # below the blur, and near enough for a parabola to hold to 1e-12
+    under = grid[logs < levels[-1]]
+    if not (under < x).any() or not (under > x).any():
+        return None
+    left = bisect(log_density, levels, np.full(3, under[under < x].max()), np.full(3, x), lattice=False)
+    right = bisect(lambda x: -log_density(x), -levels, np.full(3, x), np.full(3, under[under > x].min()), lattice=False)
+    if not all(abs(np.diff(flank, 2)[0]) < 0.01 * abs(flank[1] - flank[0]) for flank in (left, right)):
+        return None
+    meeting = np.polyval(np.polyfit((right - left) / (right[0] - left[0]), steps, 2), 0)
+    return x + float(np.polyval(np.polyfit(steps, left - x, 2), meeting)) if abs(meeting) < 0.5 else None
 
 
 def _centre(

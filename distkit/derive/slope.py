@@ -71,6 +71,10 @@ def slope(function: Function, x: Array, scale: Array, low: float, high: float, n
         agrees = (error <= _RTOL * rise + rounding) & ~(flat & (best[index] < np.inf))
         # Right beside a kink the central formula agrees with itself on the mean of the two slopes.
         agrees[0] &= ~(np.abs(rise[1] - rise[2]) > 10 * (_RTOL * rise[0] + error[1] + error[2]) + rounding[1])
+        # A step that dwarfs x cannot tell a slope that is small there from none.
+        agrees &= ~(
+            (step > np.abs(at)) & (at != 0) & (rise < 1e-6 * np.abs(changes).max(axis=0)) & blocked[0] & (floor == 0)
+        )
         pick = np.where(agrees[0], 0, np.where(agrees, error, np.inf).argmin(axis=0))
         done = agrees.any(axis=0)
         crude = np.abs(changes).max(axis=0) / step

@@ -30,3 +30,9 @@ def test_density_beside_a_pole_is_refused_where_the_tail_has_no_digits(hook):
     assert with_only(family, hook).pdf(1e-3) == pytest.approx(family.pdf(1e-3), rel=1e-7)
     with pytest.raises(dk.NumericalError):
         with_only(family, hook).pdf(1e-30)
+
+
+@pytest.mark.parametrize("family", [dk.Laplace(1, 3), dk.Triangular(low=0, peak=1, high=4)], ids=repr)
+@pytest.mark.parametrize("hook", ["cdf", "ppf"])
+def test_a_density_with_a_corner(family, hook):
+    assert [text for outcome, text in outcomes(family, hook) if outcome in ("wrong", "raised")] == []
