@@ -5,6 +5,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import odds
 from distkit.numerics.arrays import Array
@@ -15,7 +16,7 @@ from distkit.parameters import (
 
 
 @attrs.frozen
-class F(RawMoments):
+class F(ByOdds, RawMoments):
     """The ratio of two chi-squared draws, each over its degrees of freedom.
 
     In SciPy: `f(df1, df2)`.
@@ -36,18 +37,6 @@ class F(RawMoments):
 
     def _logpdf(self, x: Array, /) -> Array:
         return odds.log_density(*self._odds(x)) - np.log(self._unit)  # type: ignore[no-any-return]
-
-    def _cdf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=False, log=False)
-
-    def _sf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=True, log=False)
-
-    def _logcdf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=False, log=True)
-
-    def _logsf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=True, log=True)
 
     def _ppf(self, p: Array, /) -> Array:
         return self._unit * odds.quantile(p, self.df1 / 2, self.df2 / 2, from_above=False)

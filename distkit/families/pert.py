@@ -5,8 +5,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from distkit.distribution.base import Continuous
 from distkit.families.beta import Beta
+from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.checks import require_order
 from distkit.numerics import odds
 from distkit.numerics.arrays import Array
@@ -17,7 +17,7 @@ from distkit.parameters import (
 
 
 @attrs.frozen(kw_only=True)
-class PERT(Continuous):
+class PERT(ByOdds):
     """The beta law on [low, high] with mode `peak` and mean (low + 4 peak + high) / 6.
 
     In SciPy: `beta(1 + 4 t, 5 - 4 t, low, high - low)` with t = (peak - low) / (high - low).
@@ -51,18 +51,6 @@ class PERT(Continuous):
             for shape, gap in ((a, x - self.low), (b, self.high - x))
         )
         return np.add(*powers) - special.betaln(a, b) - np.log(width)  # type: ignore[no-any-return]
-
-    def _cdf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=False, log=False)
-
-    def _sf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=True, log=False)
-
-    def _logcdf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=False, log=True)
-
-    def _logsf(self, x: Array, /) -> Array:
-        return odds.tail(*self._odds(x), upper=True, log=True)
 
     def _ppf(self, p: Array, /) -> Array:
         return self._place(odds.quantile(p, *self._shapes, from_above=False))

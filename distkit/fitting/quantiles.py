@@ -1,6 +1,7 @@
 """Parameters from an expert's quantiles."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -36,19 +37,24 @@ def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **
                 f"{family.__name__} has {count} free parameters, so {p.size} quantiles cannot settle it"
             )
         dist = _searched(space, p, x, None)
-        # A peak on the wrong side of a quantile can leave the search on level ground.
-        ends = np.concatenate([2 * x[:1] - x[:3].mean(), x, 2 * x[-1:] - x[-3:].mean()])
-        for start in ({name: value} for name in space.fields for value in (ends[1:] + ends[:-1]) / 2):
-            if count < p.size or _matches(dist, p, x):
-                break
-            with contextlib.suppress(ParameterError):
-                dist = other if _matches(other := _searched(space, p, x, start), p, x) else dist
+        if count == p.size and not _matches(dist, p, x):
+            dist = _restarted(space, p, x) or dist
     if count == p.size and not _matches(dist, p, x):
         raise ParameterError(
             f"no {family.__name__} has the quantiles {dict(zip(p.tolist(), x.tolist(), strict=True))}; "
             f"the nearest found, {dist!r}, has {Distribution.ppf(dist, p).tolist()}"
         )
     return dist
+
+
+def _restarted(space: Space, p: Array, x: Array) -> Any:
+    """An exact match from other starts, or None. A peak on the wrong side of a quantile leaves the search level."""
+    ends = np.concatenate([2 * x[:1] - x[:3].mean(), x, 2 * x[-1:] - x[-3:].mean()])
+    for name, value in itertools.product(space.fields, (ends[1:] + ends[:-1]) / 2):
+        with contextlib.suppress(ParameterError):
+            if _matches(dist := _searched(space, p, x, {name: value}), p, x):
+                return dist
+    return None
 
 
 def _matches(dist: Distribution, p: Array, x: Array) -> bool:
