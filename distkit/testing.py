@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Distribution
 from distkit.distribution.law import OTHER_TAIL
@@ -173,8 +173,8 @@ class _Check:
         least, most = cdf(x - self._wobble(x)), cdf(x + self._wobble(x))
         counts = np.append(below, np.diff(below))
         least, most = (np.append(a, a[1:] - b[:-1]).clip(0, 1) for a, b in ((least, most), (most, least)))
-        too_few = special.bdtr(counts, size, (least - 1e-10).clip(0))
-        too_many = special.bdtr(size - counts, size, (1 - most - 1e-10).clip(0))
+        too_few = scipy.special.bdtr(counts, size, (least - 1e-10).clip(0))
+        too_many = scipy.special.bdtr(size - counts, size, (1 - most - 1e-10).clip(0))
         chance = np.minimum(too_few, too_many)
         worst = int(chance.argmin())
         if chance[worst] < false_alarm / (2 * chance.size):

@@ -73,7 +73,7 @@ def test_types(tmp_path):
     assert result.returncode == 0, result.stdout
 
 
-def test_import_loads_only_scipy_special():
+def test_import_leaves_scipy_until_it_is_needed():
     code = "import sys, distkit; print(*(name for name in sys.modules if name.startswith('scipy.')))"
     names = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {name.split(".")[1] for name in names if not name.startswith("scipy._")} <= {"special", "version"}
+    assert {name.split(".")[1] for name in names if not name.startswith("scipy._")} <= {"version"}

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.compose.algebra import Measure, combine
 from distkit.compose.part import Part
@@ -42,7 +42,7 @@ def generating_function(count: Distribution, z: Measure) -> Measure:
 
 def _bernstein(t: Array) -> Array:
     r = np.arange(_DEGREE + 1)
-    return special.binom(_DEGREE, r) * t[:, None] ** r * (1 - t[:, None]) ** (_DEGREE - r)
+    return scipy.special.binom(_DEGREE, r) * t[:, None] ** r * (1 - t[:, None]) ** (_DEGREE - r)
 
 
 def _blocks(masses: Array) -> list[tuple[int, Array]]:
@@ -99,7 +99,7 @@ def _by_blocks(blocks: list[tuple[int, Array]], z: Measure) -> Measure:
         _LEAST_LEVEL: [combine(mixed(w / size, powers), z.precision) for w in _bernstein(np.arange(size) / size).T]
     }
     strides = {_LEAST_LEVEL: powers[size]}
-    left_half = special.binom(r[:, None], r) / 2.0 ** r[:, None] / 2
+    left_half = scipy.special.binom(r[:, None], r) / 2.0 ** r[:, None] / 2
     for level in range(_LEAST_LEVEL, max(level for level, _ in blocks)):
         basis, stride = bases[level], strides[level]
         moved = [combine([(1.0, measure, stride)], z.precision) for measure in basis]

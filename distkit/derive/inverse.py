@@ -1,7 +1,6 @@
 """A tail from its quantile function."""
 
 import numpy as np
-from scipy import special
 
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import bisect, settle
@@ -10,7 +9,7 @@ from distkit.numerics.doubles import HUGE, previous
 
 _LEAST, _GREATEST = 5e-324, 1 - 2.0**-53
 #: Rungs of p, evenly spaced in asinh(logit p): 0.004 apart at the median, and a factor 3e4 at 1e-300.
-_RUNGS = np.unique(np.append(special.expit(np.sinh(np.linspace(-7.25, 4.28, 768))), [_LEAST, _GREATEST]))
+_RUNGS = np.unique(np.append(1 / (1 + np.exp(-np.sinh(np.linspace(-7.25, 4.28, 768)))), [_LEAST, _GREATEST]))
 #: The secant from two rungs is within a few ulps after this many steps, where the function is smooth.
 _SECANT_STEPS = 5
 

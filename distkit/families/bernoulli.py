@@ -7,9 +7,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics.arrays import Array, IntArray
-from distkit.parameters import (
-    probability,
-)
+from distkit.parameters import probability
 
 
 @attrs.frozen

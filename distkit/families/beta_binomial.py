@@ -9,10 +9,7 @@ from distkit.distribution.base import Discrete
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY
-from distkit.parameters import (
-    count,
-    positive,
-)
+from distkit.parameters import count, positive
 
 
 @attrs.frozen

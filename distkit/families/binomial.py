@@ -4,8 +4,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
@@ -59,10 +59,10 @@ class Binomial(Discrete):
         return self._tail(beta.lower.kernel_ratio, k, math.inf) / np.maximum(self.n - k, 1) / self.p
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(special.ndtri(p))
+        return self._near_quantile(scipy.special.ndtri(p))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(-special.ndtri(q))
+        return self._near_quantile(-scipy.special.ndtri(q))
 
     def _near_quantile(self, z: Array) -> Array:
         """Cornish and Fisher's expansion, with z held where its parabola still rises."""

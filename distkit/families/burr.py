@@ -1,9 +1,7 @@
 import attrs
 
 from distkit.families.shared.burr_like import BurrLike
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen(kw_only=True)

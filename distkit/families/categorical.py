@@ -8,10 +8,7 @@ from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import as_weights, show_array
 from distkit.families.shared.listed import Listed
 from distkit.numerics.arrays import Array
-from distkit.parameters import (
-    Range,
-    array_key,
-)
+from distkit.parameters import Range, array_key
 
 
 @attrs.frozen

@@ -5,10 +5,7 @@ import numpy as np
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics.arrays import Array, branch
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen

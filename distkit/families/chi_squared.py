@@ -3,9 +3,7 @@ from typing import Any
 import attrs
 
 from distkit.families.shared.gamma_like import GammaLike
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen

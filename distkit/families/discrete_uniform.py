@@ -8,9 +8,7 @@ from numpy.random import Generator
 from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array, IntArray
-from distkit.parameters import (
-    integer,
-)
+from distkit.parameters import integer
 
 
 @attrs.frozen

@@ -10,11 +10,7 @@ from distkit.families.shared.checks import as_weights, show_array
 from distkit.families.shared.listed import Listed
 from distkit.numerics.arrays import Array
 from distkit.numerics.steps import merged
-from distkit.parameters import (
-    array_key,
-    finite,
-    frozen_array,
-)
+from distkit.parameters import array_key, finite, frozen_array
 
 
 def _as_optional_weights(weights: ArrayLike | None) -> Array | None:

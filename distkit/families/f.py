@@ -10,9 +10,7 @@ from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import odds
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import log_ratio
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen

@@ -8,10 +8,7 @@ from distkit.families.shared.extreme_value import Stretched
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
 from distkit.numerics.logs import log1mexp, log_ratio
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen(kw_only=True)

@@ -3,8 +3,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
@@ -65,7 +65,7 @@ class Geometric(Discrete):
         """p z / (1 - q z) is a product over the binary digits of N - 1, which are independent."""
         total, power, log_odds = z, z, math.log1p(-self.p) if self.p < 1 else -math.inf
         while log_odds > -45:  # a digit that is set less often than 3e-20 is left out
-            total *= power.polynomial([special.expit(-log_odds), special.expit(log_odds)])
+            total *= power.polynomial([scipy.special.expit(-log_odds), scipy.special.expit(log_odds)])
             log_odds *= 2
             power = power * power if log_odds > -45 else power
         return total
@@ -89,7 +89,7 @@ class Geometric(Discrete):
         return 1.0
 
     def _entropy(self) -> float:
-        return float(0.0 - special.xlog1py(1 - self.p, -self.p) / self.p - math.log(self.p))
+        return float(0.0 - scipy.special.xlog1py(1 - self.p, -self.p) / self.p - math.log(self.p))
 
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:

@@ -1,10 +1,7 @@
 import attrs
 
 from distkit.families.shared.extreme_value import ExtremeValue
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen(kw_only=True)

@@ -4,10 +4,7 @@ import attrs
 
 from distkit.families.shared.extreme_value import ExtremeValue
 from distkit.numerics.arrays import Array
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen

@@ -3,8 +3,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
@@ -12,11 +12,7 @@ from distkit.families.shared.checks import as_weights, show_array
 from distkit.numerics.arrays import Array
 from distkit.numerics.lazy import lazy
 from distkit.numerics.steps import accumulate, quantile_index
-from distkit.parameters import (
-    array_key,
-    finite,
-    frozen_array,
-)
+from distkit.parameters import array_key, finite, frozen_array
 
 
 @attrs.frozen(kw_only=True)
@@ -105,7 +101,7 @@ class Histogram(Continuous):
         return float(self.edges[np.argmax(self._heights >= self._heights.max() * (1 - 1e-12))])
 
     def _entropy(self) -> float:
-        return float(-special.xlogy(self._masses, self._heights).sum())
+        return float(-scipy.special.xlogy(self._masses, self._heights).sum())
 
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:

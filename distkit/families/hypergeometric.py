@@ -9,9 +9,7 @@ from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
-from distkit.parameters import (
-    count,
-)
+from distkit.parameters import count
 
 
 @attrs.frozen(kw_only=True)

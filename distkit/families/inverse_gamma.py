@@ -10,9 +10,7 @@ from distkit.numerics import gamma
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
 from distkit.numerics.logs import log_ratio
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen(kw_only=True)

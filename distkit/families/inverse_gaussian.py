@@ -3,17 +3,15 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import special
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
 from distkit.numerics.arrays import Array, patch
 from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen(kw_only=True)
@@ -41,7 +39,7 @@ class InverseGaussian(Continuous):
     def _log_tails(self, x: Array) -> tuple[NDArray[np.bool_], Array]:
         """Whether the lower tail is the smaller, and the log of the smaller."""
         a, width = self._standard(x)
-        lower = np.where(x > 0, np.log((special.erfcx(-a) + special.erfcx(a + width)) / 2) - a * a, -np.inf)
+        lower = np.where(x > 0, np.log((scipy.special.erfcx(-a) + scipy.special.erfcx(a + width)) / 2) - a * a, -np.inf)
         is_lower = (a < 0) & (lower < -LOG_2)
         return is_lower, patch(
             lower, ~is_lower, lambda a, width: np.log(normal.erfcx_drop(a, width) / 2) - a * a, a, width

@@ -7,10 +7,7 @@ import numpy as np
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import LOG_2
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen

@@ -3,16 +3,14 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.families.shared.checks import require_order
 from distkit.families.shared.raw_moments import RawMoments
 from distkit.numerics.arrays import Array
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log_ratio
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen
@@ -57,7 +55,7 @@ class LogUniform(RawMoments):
 
     def _log_moment(self, order: float) -> float:
         exponent = order * self._length[0]
-        return float(np.log(special.exprel(-abs(exponent))) - min(exponent, 0))
+        return float(np.log(scipy.special.exprel(-abs(exponent))) - min(exponent, 0))
 
     def _mode(self) -> float:
         return self.low

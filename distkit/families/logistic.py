@@ -2,15 +2,12 @@ import math
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen
@@ -27,10 +24,10 @@ class Logistic(Symmetric):
         return -z - 2 * np.log1p(np.exp(-z))  # type: ignore[no-any-return]
 
     def _beyond(self, z: Array) -> Array:
-        return special.expit(-z)
+        return scipy.special.expit(-z)
 
     def _log_beyond(self, z: Array) -> Array:
-        return special.log_expit(-z)
+        return scipy.special.log_expit(-z)
 
     def _distance(self, tail: Array) -> Array:
         return np.log1p((1 - 2 * tail) / np.maximum(tail, TINY)) + np.log(np.maximum(TINY / tail, 1))

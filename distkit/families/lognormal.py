@@ -3,8 +3,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
@@ -34,26 +34,26 @@ class LogNormal(Continuous):
         return np.where(x > 0, -0.5 * z * z - np.log(x) - (LOG_SQRT_2PI + np.log(self.sigma)), -np.inf)
 
     def _cdf(self, x: Array, /) -> Array:
-        return special.ndtr(self._standard(x))
+        return scipy.special.ndtr(self._standard(x))
 
     def _sf(self, x: Array, /) -> Array:
-        return special.ndtr(-self._standard(x))
+        return scipy.special.ndtr(-self._standard(x))
 
     def _logcdf(self, x: Array, /) -> Array:
-        return special.log_ndtr(self._standard(x))
+        return scipy.special.log_ndtr(self._standard(x))
 
     def _logsf(self, x: Array, /) -> Array:
-        return special.log_ndtr(-self._standard(x))
+        return scipy.special.log_ndtr(-self._standard(x))
 
     def _hazard(self, x: Array, /) -> Array:
         z = self._standard(x)
         return np.where(z > -30, normal.hazard(z) / self.sigma / x, np.exp(self._logpdf(x)))
 
     def _ppf(self, p: Array, /) -> Array:
-        return np.exp(self.mu + self.sigma * special.ndtri(p))
+        return np.exp(self.mu + self.sigma * scipy.special.ndtri(p))
 
     def _isf(self, q: Array, /) -> Array:
-        return np.exp(self.mu - self.sigma * special.ndtri(q))
+        return np.exp(self.mu - self.sigma * scipy.special.ndtri(q))
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
         return np.exp(self.mu + self.sigma * normal.ilogcdf(log_p))

@@ -2,7 +2,7 @@ import math
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
@@ -12,11 +12,7 @@ from distkit.numerics.arrays import Array, patch
 from distkit.numerics.doubles import EPS, HUGE
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
-from distkit.parameters import (
-    array_key,
-    finite,
-    frozen_array,
-)
+from distkit.parameters import array_key, finite, frozen_array
 
 #: Logits at which the quantile function must rise. Beyond them p is within 1e-17 of an end, and the slope is constant.
 _LOGITS = np.sinh(np.linspace(-4.4, 4.4, 4001))
@@ -36,7 +32,7 @@ class Metalog(Continuous):
             raise ParameterError(f"coefficients must be from 2 to 32 numbers, got {self.coefficients!r}")
         falls = ~(self._slope(_LOGITS) > 0)
         if falls.any() or min(self._end_slopes) < 0:
-            p = special.expit(_LOGITS[falls.argmax()])
+            p = scipy.special.expit(_LOGITS[falls.argmax()])
             raise ParameterError(
                 f"coefficients {self.coefficients.tolist()} give a quantile function that falls near p = {p:.3g}"
             )
@@ -66,7 +62,7 @@ class Metalog(Continuous):
     def _slope(self, logit: Array) -> Array:
         (alone, factor), c = self._polynomials, np.tanh(logit / 2) / 2
         through_c = np.polyval(np.polyder(alone), c) + np.polyval(np.polyder(factor), c) * logit
-        return through_c * special.expit(logit) * special.expit(-logit) + np.polyval(factor, c)
+        return through_c * scipy.special.expit(logit) * scipy.special.expit(-logit) + np.polyval(factor, c)
 
     def _logit(self, x: Array) -> Array:
         logit = np.interp(x, self._at(_LOGITS), _LOGITS)
@@ -81,13 +77,13 @@ class Metalog(Continuous):
         logit = self._logit(x)
         least, greatest = (HUGE if slope else 36 for slope in self._end_slopes)  # a bounded end has a finite density
         logit = logit.clip(-least, greatest)
-        return special.log_expit(logit) + special.log_expit(-logit) - np.log(self._slope(logit))
+        return scipy.special.log_expit(logit) + scipy.special.log_expit(-logit) - np.log(self._slope(logit))
 
     def _logcdf(self, x: Array, /) -> Array:
-        return special.log_expit(self._logit(x))
+        return scipy.special.log_expit(self._logit(x))
 
     def _logsf(self, x: Array, /) -> Array:
-        return special.log_expit(-self._logit(x))
+        return scipy.special.log_expit(-self._logit(x))
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
         return self._at(log_p - log1mexp(log_p))
@@ -98,7 +94,7 @@ class Metalog(Continuous):
     @classmethod
     def _through(cls, p: Array, x: Array, /, terms: int | None = None) -> "Metalog":
         """The quantile function is linear in the coefficients."""
-        terms, logit, c = p.size if terms is None else terms, special.logit(p), p - 0.5
+        terms, logit, c = p.size if terms is None else terms, scipy.special.logit(p), p - 0.5
         if not 2 <= terms <= p.size:
             raise ParameterError(f"a Metalog takes from 2 terms to one for each quantile, got {terms} for {p.size}")
         columns = [c**0, logit, c * logit, c, *(c ** (j // 2) * logit ** (j % 2) for j in range(4, terms))][:terms]

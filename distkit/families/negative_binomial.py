@@ -3,16 +3,13 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
-from distkit.parameters import (
-    positive,
-    positive_probability,
-)
+from distkit.parameters import positive, positive_probability
 
 
 @attrs.frozen(kw_only=True)
@@ -54,10 +51,10 @@ class NegativeBinomial(Discrete):
         return beta.upper.kernel_ratio(*self._as_beta(k)) / (1 - self.p) / (self.successes + k)
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(special.gammaincinv, p)
+        return self._near_quantile(scipy.special.gammaincinv, p)
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(special.gammainccinv, q)
+        return self._near_quantile(scipy.special.gammainccinv, q)
 
     def _near_quantile(self, inverse: Any, p: Array) -> Array:
         """From the gamma law with the same first three moments."""

@@ -3,8 +3,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
@@ -48,26 +48,26 @@ class Normal(Continuous):
         return -0.5 * z * z - (LOG_SQRT_2PI + np.log(self.sigma))  # type: ignore[no-any-return]
 
     def _cdf(self, x: Array, /) -> Array:
-        return special.ndtr(self._standard(x))
+        return scipy.special.ndtr(self._standard(x))
 
     def _sf(self, x: Array, /) -> Array:
-        return special.ndtr(-self._standard(x))
+        return scipy.special.ndtr(-self._standard(x))
 
     def _logcdf(self, x: Array, /) -> Array:
-        return special.log_ndtr(self._standard(x))
+        return scipy.special.log_ndtr(self._standard(x))
 
     def _logsf(self, x: Array, /) -> Array:
-        return special.log_ndtr(-self._standard(x))
+        return scipy.special.log_ndtr(-self._standard(x))
 
     def _hazard(self, x: Array, /) -> Array:
         z = self._standard(x)
         return np.where(z > -30, normal.hazard(z) / self.sigma, np.exp(self._logpdf(x)))
 
     def _ppf(self, p: Array, /) -> Array:
-        return self.mu + self.sigma * special.ndtri(p)
+        return self.mu + self.sigma * scipy.special.ndtri(p)
 
     def _isf(self, q: Array, /) -> Array:
-        return self.mu - self.sigma * special.ndtri(q)
+        return self.mu - self.sigma * scipy.special.ndtri(q)
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
         return self.mu + self.sigma * normal.ilogcdf(log_p)

@@ -2,8 +2,8 @@ import math
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.families.beta import Beta
 from distkit.families.shared.by_odds import ByOdds
@@ -11,9 +11,7 @@ from distkit.families.shared.checks import require_order
 from distkit.numerics import odds
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import log_ratio
-from distkit.parameters import (
-    finite,
-)
+from distkit.parameters import finite
 
 
 @attrs.frozen(kw_only=True)
@@ -50,7 +48,7 @@ class PERT(ByOdds):
             np.where(shape == 1, 0.0, (shape - 1) * log_ratio(gap, width))
             for shape, gap in ((a, x - self.low), (b, self.high - x))
         )
-        return np.add(*powers) - special.betaln(a, b) - np.log(width)  # type: ignore[no-any-return]
+        return np.add(*powers) - scipy.special.betaln(a, b) - np.log(width)  # type: ignore[no-any-return]
 
     def _ppf(self, p: Array, /) -> Array:
         return self._place(odds.quantile(p, *self._shapes, from_above=False))

@@ -3,8 +3,8 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
@@ -55,10 +55,10 @@ class Poisson(Discrete):
         return gamma.lower.kernel_ratio(np.zeros_like(k) + self.rate, k + 1, 1.0) / self.rate
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(special.ndtri(p))
+        return self._near_quantile(scipy.special.ndtri(p))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(-special.ndtri(q))
+        return self._near_quantile(-scipy.special.ndtri(q))
 
     def _near_quantile(self, z: Array) -> Array:
         z = np.maximum(z, -2 * np.sqrt(self.rate))  # the parabola turns back beyond

@@ -2,17 +2,14 @@ import math
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
-from distkit.parameters import (
-    finite,
-    positive,
-)
+from distkit.parameters import finite, positive
 
 
 @attrs.frozen(kw_only=True)
@@ -30,7 +27,7 @@ class SkewNormal(Continuous):
 
     def _logpdf(self, x: Array, /) -> Array:
         z = (x - self.loc) / self.scale
-        log_skew = special.log_ndtr(np.where(self.alpha == 0, 0.0, self.alpha * z))
+        log_skew = scipy.special.log_ndtr(np.where(self.alpha == 0, 0.0, self.alpha * z))
         return log_skew - z * z / 2 + (LOG_2 - LOG_SQRT_2PI - np.log(self.scale))  # type: ignore[no-any-return]
 
     def _logcdf(self, x: Array, /) -> Array:
@@ -64,8 +61,10 @@ class SkewNormal(Continuous):
 def _log_lower(z: Array, alpha: float) -> Array:
     """The short tail is a wedge of the plane, and the long one is twice the normal's, less that wedge."""
     h = np.minimum(np.abs(z), 1e200)
-    short, doubled = normal.log_wedge(h, np.abs(alpha)), LOG_2 + special.log_ndtr(-h)
+    short, doubled = normal.log_wedge(h, np.abs(alpha)), LOG_2 + scipy.special.log_ndtr(-h)
     long = doubled + log1mexp(np.fmin(short - doubled, -LOG_2))
-    rest_of_long = np.where(long < -LOG_2, log1mexp(long), np.logaddexp(short, np.log(special.erf(h / math.sqrt(2)))))
+    rest_of_long = np.where(
+        long < -LOG_2, log1mexp(long), np.logaddexp(short, np.log(scipy.special.erf(h / math.sqrt(2))))
+    )
     long = np.where(long < -LOG_2, long, log1mexp(rest_of_long))
     return np.where(alpha >= 0, np.where(z <= 0, short, rest_of_long), np.where(z <= 0, long, log1mexp(short)))

@@ -3,17 +3,15 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics import beta, odds
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS
 from distkit.numerics.logs import LOG_2, digamma_error
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen
@@ -44,7 +42,7 @@ class StudentT(Symmetric):
 
     def _distance(self, tail: Array) -> Array:
         """SciPy's inverse, where it proves to be within 2e-13."""
-        z = np.abs(np.nan_to_num(special.stdtrit(self.df, tail)))
+        z = np.abs(np.nan_to_num(scipy.special.stdtrit(self.df, tail)))
         slack = 2e-13 * z + 4 * EPS
         holds = (self._beyond(z + slack) <= tail) & (tail <= self._beyond(np.maximum(z - slack, 0)))
         return np.where(holds, z, np.nan)

@@ -9,9 +9,7 @@ from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
 from distkit.numerics.logs import LOG_2, log_ratio
-from distkit.parameters import (
-    finite,
-)
+from distkit.parameters import finite
 
 
 @attrs.frozen(kw_only=True)

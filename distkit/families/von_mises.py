@@ -3,17 +3,14 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics.arrays import Array
 from distkit.numerics.gauss import unit_mean
 from distkit.numerics.logs import LOG_2
-from distkit.parameters import (
-    finite,
-    non_negative,
-)
+from distkit.parameters import finite, non_negative
 
 #: The tails are integrated until the density has fallen by exp(-40), on which 32 Gauss nodes are exact.
 _FALL, _NODES = 40.0, 32
@@ -41,7 +38,7 @@ class VonMises(Symmetric):
         return self.mu - math.pi, self.mu + math.pi
 
     def _log_density(self, z: Array) -> Array:
-        return -2 * self.kappa * np.sin(z / 2) ** 2 - np.log(2 * math.pi * special.i0e(self.kappa))  # type: ignore[no-any-return]
+        return -2 * self.kappa * np.sin(z / 2) ** 2 - np.log(2 * math.pi * scipy.special.i0e(self.kappa))  # type: ignore[no-any-return]
 
     def _log_beyond(self, z: Array) -> Array:
         sine, cosine, rise = np.sin(z / 2), np.cos(z / 2), _FALL / 2 / np.float64(self.kappa)

@@ -6,9 +6,7 @@ import numpy as np
 from distkit.families.shared.weibull_like import WeibullLike
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import log_ratio
-from distkit.parameters import (
-    positive,
-)
+from distkit.parameters import positive
 
 
 @attrs.frozen(kw_only=True)

@@ -2,7 +2,7 @@ import math
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import zeta
@@ -10,9 +10,7 @@ from distkit.numerics.arrays import Array, patch
 from distkit.numerics.doubles import EPS, HUGE
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2
-from distkit.parameters import (
-    Range,
-)
+from distkit.parameters import Range
 
 
 @attrs.frozen
@@ -50,11 +48,13 @@ class Zipf(Discrete):
 
     def _ilogsf(self, log_q: Array, /) -> Array:
         """The tail is nearly the integral from k + 1/2."""
-        log_k = (log_q + np.log((self.s - 1) * special.zeta(self.s))) / (1 - self.s)
+        log_k = (log_q + np.log((self.s - 1) * scipy.special.zeta(self.s))) / (1 - self.s)
         return np.maximum(np.ceil(np.exp(log_k) - 0.5), 1)  # type: ignore[no-any-return]
 
     def _moment(self, order: float, /) -> float:
-        return float(special.zeta(self.s - order) / special.zeta(self.s)) if self.s - order > 1 else math.inf
+        return (
+            float(scipy.special.zeta(self.s - order) / scipy.special.zeta(self.s)) if self.s - order > 1 else math.inf
+        )
 
     def _mean(self) -> float:
         return self._moment(1)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
@@ -90,7 +90,7 @@ def _searched(space: Space, p: Array, x: Array, start: Mapping[str, float] | Non
             np.logaddexp(law.function(name)(x - 1), law.function(name)(x)) if law.lattice else law.function(name)(x)
             for name in ("logcdf", "logsf")
         ]
-        return -100 * float(np.square(np.arcsinh(tails[0] - tails[1] - special.logit(p))).sum())
+        return -100 * float(np.square(np.arcsinh(tails[0] - tails[1] - scipy.special.logit(p))).sum())
 
     def misses(u: Array) -> Array:
         try:

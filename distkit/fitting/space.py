@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
@@ -36,7 +36,7 @@ class Space:
     def values(self, u: Array) -> dict[str, float]:
         def value(bounds: Range, u: float) -> float:
             if bounds.low > -_UNBOUNDED and bounds.high < _UNBOUNDED:
-                return float(bounds.low + (bounds.high - bounds.low) * special.expit(u))
+                return float(bounds.low + (bounds.high - bounds.low) * scipy.special.expit(u))
             if bounds.low > -_UNBOUNDED:
                 return float(bounds.low + np.exp(u))
             return float(bounds.high - np.exp(u) if bounds.high < _UNBOUNDED else u)

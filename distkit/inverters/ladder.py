@@ -2,7 +2,6 @@
 
 import attrs
 import numpy as np
-from scipy import special
 
 from distkit.errors import ParameterError
 from distkit.inverters.curve import Curve
@@ -49,7 +48,8 @@ class Ladder:
         x, p = self.x, self.p
         for _ in range(_MAX_ROUNDS):
             # The running maximum keeps noise from looking tall, and the ends are cut where no digits are left.
-            height = np.arcsinh(special.logit(np.maximum.accumulate(p).clip(1e-307, 1 - 64 * EPS)))
+            level = np.maximum.accumulate(p).clip(1e-307, 1 - 64 * EPS)
+            height = np.arcsinh(np.log(level / (1 - level)))
             tall = np.flatnonzero(np.diff(height) > _RUNG_HEIGHT)
             tall = tall[(midway(x[tall], x[tall + 1]) > x[tall]) & np.isfinite(x[tall] + x[tall + 1])]
             if not tall.size:

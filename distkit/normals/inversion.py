@@ -2,8 +2,8 @@
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special
 
 from distkit.normals.base import NormalGenerator
 from distkit.numerics.arrays import Array
@@ -17,4 +17,4 @@ class Inversion(NormalGenerator):
     def draw(self, count: int, rng: Generator) -> Array:
         out = np.empty(as_shape(count))
         draw_uniforms(out, rng)
-        return special.ndtri(out, out=out)
+        return scipy.special.ndtri(out, out=out)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.numerics.arrays import Array, Values, branch, patch
 from distkit.numerics.doubles import TINY
@@ -20,7 +20,7 @@ _QUANTILE_RTOL = 2e-13
 
 def log_density(x: Array, a: Values, b: Values) -> Array:
     def plain(x: Array, a: Values, b: Values) -> Array:
-        return special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - log_beta(a, b)
+        return scipy.special.xlogy(a - 1, x) + scipy.special.xlog1py(b - 1, -x) - log_beta(a, b)
 
     def saddle_point(x: Array, a: Values, b: Values) -> Array:
         return _saddle_point_kernel(x, a, b) - np.log(x) - np.log1p(-x)
@@ -34,7 +34,7 @@ def log_beta(a: Values, b: Values) -> Array:
     def by_stirling(a: Values, b: Values) -> Array:
         return -(a * np.log1p(b / a) + b * np.log1p(a / b)) - log_kernel_at_mean(a, b)
 
-    return branch((a + b > STIRLING_FROM) & (np.minimum(a, b) > 1e-280), by_stirling, special.betaln, a, b)
+    return branch((a + b > STIRLING_FROM) & (np.minimum(a, b) > 1e-280), by_stirling, scipy.special.betaln, a, b)
 
 
 def _is_large(a: Values, b: Values) -> Any:
@@ -78,14 +78,14 @@ class _BetaTail(Tail):
     def _scipy(self, x: Array, *parameters: Any) -> Array:
         a, b = _off_the_integers(*parameters)
         if not self.upper:
-            return np.asarray(special.betainc(a, b, x), np.float64)
+            return np.asarray(scipy.special.betainc(a, b, x), np.float64)
 
         def by_subtraction(x: Array, a: Values, b: Values) -> Array:
-            out = 1 - special.betainc(a, b, x)
-            return patch(out, out < 0.05, special.betaincc, a, b, x)
+            out = 1 - scipy.special.betainc(a, b, x)
+            return patch(out, out < 0.05, scipy.special.betaincc, a, b, x)
 
         # betaincc is ten times slower than betainc, so it serves only where nothing else is accurate.
-        return branch(x >= 0.5, lambda x, a, b: special.betainc(b, a, 1 - x), by_subtraction, x, a, b)
+        return branch(x >= 0.5, lambda x, a, b: scipy.special.betainc(b, a, 1 - x), by_subtraction, x, a, b)
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
         a, b = parameters
@@ -129,7 +129,7 @@ lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)
 
 def quantile(p: Array, a: Values, b: Values, *, from_above: bool) -> Array:
     """The x with a lower, or upper, tail of p. NaN where SciPy's inverse is wrong, as it is for tiny p."""
-    x = (special.betainccinv if from_above else special.betaincinv)(*_off_the_integers(a, b), p)
+    x = (scipy.special.betainccinv if from_above else scipy.special.betaincinv)(*_off_the_integers(a, b), p)
     smaller = np.minimum(p, 1 - p)
 
     def brackets(tail: Tail) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.numerics.arrays import Array, Values, branch, patch
 from distkit.numerics.doubles import EPS, HUGE, TINY
@@ -21,7 +21,7 @@ _HUGE_SHAPE = 2e4
 def log_density(x: Array, a: Values, s: Values) -> Array:
     def plain(x: Array, a: Values, s: Values) -> Array:
         power = np.where(a == 1, 0.0, (a - 1) * log_ratio(x, s))
-        return power - x / s - (special.gammaln(a + 1) - np.log(a) + np.log(s))
+        return power - x / s - (scipy.special.gammaln(a + 1) - np.log(a) + np.log(s))
 
     def saddle_point(x: Array, a: Values, s: Values) -> Array:
         return _log_kernel(x, a, s) - np.log(np.where(x > 0, x, 1.0))
@@ -33,7 +33,7 @@ def _log_kernel(x: Array, a: Values, s: Values) -> Array:
     """log(z^a e^-z / Γ(a)) at z = x / s."""
 
     def plain(x: Array, a: Values, s: Values) -> Array:
-        return a * log_ratio(x, s) - x / s - (special.gammaln(a + 1) - np.log(a))
+        return a * log_ratio(x, s) - x / s - (scipy.special.gammaln(a + 1) - np.log(a))
 
     def saddle_point(x: Array, a: Values, s: Values) -> Array:
         z = x / s
@@ -46,7 +46,7 @@ class _GammaTail(Tail):
     def _scipy(self, x: Array, *parameters: Any) -> Array:
         a, s = parameters
         z = x / s
-        out = special.gammaincc(a, z) if self.upper else special.gammainc(a, z)
+        out = scipy.special.gammaincc(a, z) if self.upper else scipy.special.gammainc(a, z)
         return patch(out, z < TINY, self._leading_term, x, a, s)
 
     def _leading_term(self, x: Array, a: Values, s: Values) -> Array:
@@ -81,7 +81,7 @@ lower, upper = _GammaTail(upper=False), _GammaTail(upper=True)
 
 def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
     """The x with a lower, or upper, tail of p. NaN where SciPy's inverse cannot be trusted."""
-    z = special.gammainccinv(a, p) if from_above else special.gammaincinv(a, p)
+    z = scipy.special.gammainccinv(a, p) if from_above else scipy.special.gammaincinv(a, p)
 
     def leading_term(p: Array, a: Values, s: Values) -> Array:
         log_lower = np.log1p(-p) if from_above else np.log(p)
@@ -94,11 +94,11 @@ def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
 
 def log_factorial(a: Values) -> Array:
     """log Γ(1 + a). Below 1e-3, where 1 + a would round a away, five terms of its series do."""
-    zeta2, zeta3, zeta4, zeta5 = special.zeta([2.0, 3.0, 4.0, 5.0])
+    zeta2, zeta3, zeta4, zeta5 = scipy.special.zeta([2.0, 3.0, 4.0, 5.0])
     return branch(
         np.abs(a) < 1e-3,
         lambda a: a * (a * (zeta2 / 2 - a * (zeta3 / 3 - a * (zeta4 / 4 - a * zeta5 / 5))) - np.euler_gamma),
-        lambda a: special.gammaln(a + 1),
+        lambda a: scipy.special.gammaln(a + 1),
         a,
     )
 
@@ -117,7 +117,7 @@ def likeliest_shape(data: Array, mean: float) -> float:
         gap = -log_ratio(data, mean).mean()
     a = float((3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap))
     for _ in range(8 if 0 < a < np.inf else 0):  # the start is within 1.5%, and each step squares the error
-        slope = a * a * special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a)
+        slope = a * a * scipy.special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a)
         step = float((digamma_error(a) - gap) / slope)
         a = 1 / (1 / a - step)
         if abs(step * a) < 1e-8:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.numerics.arrays import Array, Values, branch, patch
 
@@ -39,7 +39,7 @@ def stirling_error(a: Values) -> Array:
     return branch(
         a >= STIRLING_FROM,
         lambda a: _horner(_STIRLING_SERIES, 1 / a / a) / a,
-        lambda a: special.gammaln(a + 1) - (a + 0.5) * np.log(a) + a - LOG_SQRT_2PI,
+        lambda a: scipy.special.gammaln(a + 1) - (a + 0.5) * np.log(a) + a - LOG_SQRT_2PI,
         a,
     )
 
@@ -49,7 +49,7 @@ def digamma_error(a: Values) -> Array:
     return branch(
         a >= STIRLING_FROM,
         lambda a: (0.5 + _horner(_DIGAMMA_SERIES, 1 / a / a) / a) / a,
-        lambda a: np.log(a) - special.digamma(a),
+        lambda a: np.log(a) - scipy.special.digamma(a),
         a,
     )
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.numerics.arrays import Array, Values, branch, patch
 from distkit.numerics.gauss import exponential_mean, unit_mean
@@ -11,13 +11,13 @@ from distkit.numerics.gauss import exponential_mean, unit_mean
 
 def hazard(z: Array) -> Array:
     """The density over the upper tail. It underflows early below z = -37, where the tail is 1."""
-    return math.sqrt(2 / math.pi) / special.erfcx(z / math.sqrt(2))
+    return math.sqrt(2 / math.pi) / scipy.special.erfcx(z / math.sqrt(2))
 
 
 def ilogcdf(log_p: Array) -> Array:
     """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, mends that."""
-    z = special.ndtri_exp(log_p)
-    return patch(z, (z < -30) & (z > -1e100), lambda z, log_p: z + (special.log_ndtr(z) - log_p) / z, z, log_p)
+    z = scipy.special.ndtri_exp(log_p)
+    return patch(z, (z < -30) & (z > -1e100), lambda z, log_p: z + (scipy.special.log_ndtr(z) - log_p) / z, z, log_p)
 
 
 def log_wedge(h: Array, alpha: Values) -> Array:
@@ -30,10 +30,10 @@ def log_wedge(h: Array, alpha: Values) -> Array:
         return a / math.pi * unit_mean(lambda s: np.exp(-0.5 * (h * a * s) ** 2) / (1 + (a * s) ** 2), 14)
 
     def near(h: Array, a: Values) -> Array:
-        return np.log(special.erfcx(h / math.sqrt(2)) / 2 - scaled_owen(h, a)) - h * h / 2
+        return np.log(scipy.special.erfcx(h / math.sqrt(2)) / 2 - scaled_owen(h, a)) - h * h / 2
 
     def near_and_steep(h: Array, a: Values) -> Array:
-        less = special.erfcx(a * h / math.sqrt(2)) / 2 * special.erf(h / math.sqrt(2))
+        less = scipy.special.erfcx(a * h / math.sqrt(2)) / 2 * scipy.special.erf(h / math.sqrt(2))
         return np.log(scaled_owen(a * h, 1 / a) - less) - (a * h) ** 2 / 2
 
     def far(h: Array, a: Values) -> Array:
@@ -61,12 +61,12 @@ def erfcx_drop(low: Array, width: Array) -> Array:
                 rest = n / 2 / (t + rest)
             return rest / (t + rest)
 
-        return branch(t > 5, by_fraction, lambda t: 1 - math.sqrt(math.pi) * t * special.erfcx(t), t)
+        return branch(t > 5, by_fraction, lambda t: 1 - math.sqrt(math.pi) * t * scipy.special.erfcx(t), t)
 
     return branch(
         width < 0.1 * np.maximum(low, 1),
         lambda low, width: 2 / math.sqrt(math.pi) * width * unit_mean(lambda s: steepness(low + s * width), 6),
-        lambda low, width: special.erfcx(low) - special.erfcx(low + width),
+        lambda low, width: scipy.special.erfcx(low) - scipy.special.erfcx(low + width),
         low,
         width,
     )

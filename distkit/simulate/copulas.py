@@ -6,8 +6,8 @@ from typing import Self
 
 import attrs
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from distkit.errors import ParameterError
 from distkit.families.gamma import Gamma
@@ -93,7 +93,7 @@ class GaussianCopula(Copula):
         return cls(_from_kendall(tau))
 
     def cdf(self, scores: Array) -> Array:
-        return special.ndtr(scores)
+        return scipy.special.ndtr(scores)
 
 
 @attrs.frozen(slots=False)
@@ -115,4 +115,4 @@ class StudentCopula(Copula):
         return super().scores(feed) / np.sqrt(self._mixing._draw(feed))  # type: ignore[no-any-return]
 
     def cdf(self, scores: Array) -> Array:
-        return np.asarray(special.stdtr(self.df, scores), np.float64)
+        return np.asarray(scipy.special.stdtr(self.df, scores), np.float64)

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.errors import NumericalError, ParameterError
 from distkit.extras import load_extra
@@ -46,7 +46,7 @@ class Estimate:
         """A confidence interval for the true mean: Student's, widened where hits are too few for it."""
         _level.check("level", level)
         tail, summary = (1 - float(level)) / 2, self._summary
-        reach = -float(special.stdtrit(summary.groups.count - 1, tail)) * self.stderr
+        reach = -float(scipy.special.stdtrit(summary.groups.count - 1, tail)) * self.stderr
         if summary.is_binary and self._group == 1:
             return self._binomial(tail)
         if summary.is_binary or summary.least == summary.greatest:
@@ -66,16 +66,16 @@ class Estimate:
     def _binomial(self, tail: float) -> tuple[float, float]:
         """Clopper and Pearson 1934. The draws of a pair may hit together, so they count as one."""
         trials, hits = (n / (self._group or 1) for n in (self.size, self._summary.non_zero))
-        low = special.betaincinv(hits, trials - hits + 1, tail) if hits else 0.0
-        return float(low), float(special.betainccinv(hits + 1, trials - hits, tail)) if hits < trials else 1.0
+        low = scipy.special.betaincinv(hits, trials - hits + 1, tail) if hits else 0.0
+        return float(low), float(scipy.special.betainccinv(hits + 1, trials - hits, tail)) if hits < trials else 1.0
 
     def _weighted_poisson(self, tail: float) -> tuple[float, float]:
         """Fay and Feuer 1997, "Confidence intervals for directly standardized rates", for the mean's magnitude."""
         summary = self._summary
         largest = max(-summary.least, summary.greatest) / self.size * (self._group or 1)
         mean, variance = abs(self.value) / largest, (max(self.stderr, summary.draws.stderr) / largest) ** 2
-        near = variance / mean * special.gammaincinv(mean**2 / variance, tail)
-        far = (variance + 1) / (mean + 1) * special.gammainccinv((mean + 1) ** 2 / (variance + 1), tail)
+        near = variance / mean * scipy.special.gammaincinv(mean**2 / variance, tail)
+        far = (variance + 1) / (mean + 1) * scipy.special.gammainccinv((mean + 1) ** 2 / (variance + 1), tail)
         return float(near * largest), float(far * largest)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics.arrays import Array, patch
@@ -67,5 +67,5 @@ class BurrLike(RawMoments):
         return float(self.scale * (max(self.c - 1, 0.0) / (self.k * self.c + 1)) ** (1 / self.c))
 
     def _entropy(self) -> float:
-        mean_log = (special.digamma(1) - special.digamma(self.k)) / self.c
+        mean_log = (scipy.special.digamma(1) - scipy.special.digamma(self.k)) / self.c
         return float(math.log(self.scale) - math.log(self.c * self.k) - (self.c - 1) * mean_log + 1 + 1 / self.k)

@@ -8,10 +8,7 @@ from numpy.typing import ArrayLike
 
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, Values
-from distkit.parameters import (
-    frozen_array,
-    non_negative,
-)
+from distkit.parameters import frozen_array, non_negative
 
 
 def require_order(strictly: bool, **values: Values) -> None:

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from distkit.distribution.base import Continuous
 from distkit.families.shared.raw_moments import shape_of
@@ -60,7 +60,7 @@ class ExtremeValue(Stretched):
 
     def _hazard(self, x: Array, /) -> Array:
         y = self._reduced(x)
-        return np.where(y > -7, np.exp(-self.xi * y) / special.exprel(np.exp(-y)) / self.scale, 0.0)
+        return np.where(y > -7, np.exp(-self.xi * y) / scipy.special.exprel(np.exp(-y)) / self.scale, 0.0)
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
         return self._restored(-np.log(-log_p))
@@ -83,7 +83,7 @@ class ExtremeValue(Stretched):
 
     def _skewness(self) -> float | None:
         if not self.xi:
-            return float(12 * math.sqrt(6) * special.zeta(3.0) / math.pi**3)
+            return float(12 * math.sqrt(6) * scipy.special.zeta(3.0) / math.pi**3)
         shape = shape_of(self._log_moment)
         return shape and (shape[1] if self.xi > 0 else -shape[1])
 
