@@ -28,8 +28,13 @@ class Range:
     whole: bool = False
 
     def __call__(self, instance: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-        if type(value) is float and self.low <= value <= self.high and not self.whole:
-            return
+        kind = type(value)
+        if (kind is float or kind is int) and self.low <= value <= self.high:  # construction is mostly this check
+            if kind is (int if self.whole else float):
+                return
+            if field.type is float and not self.whole:
+                object.__setattr__(instance, field.name, float(value))
+                return
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
         if isinstance(value, numbers.Real):

@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from distkit.distribution.base import Distribution
-from distkit.distribution.law import OTHER_TAIL
 from distkit.distribution.moments import Moments
 from distkit.distribution.quantiles import Side
+from distkit.distribution.routes import OTHER_TAIL
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY, previous, ulp
@@ -185,7 +185,7 @@ class _Check:
             )
 
     def _least_tail(self, side: Side) -> float:
-        limit = self.dist._setup.pointwise.limits(side.tail_name).quantile
+        limit = self.dist._setup.pointwise.guards.limits(side.tail_name).quantile
         return 0.0 if limit is None else limit.least
 
     def _wobble(self, x: Array) -> Array:

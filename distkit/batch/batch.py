@@ -14,7 +14,7 @@ from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.hooks import bind
 from distkit.errors import ParameterError
 from distkit.inverters.base import as_int64
-from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, spans
+from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, run, spans
 from distkit.parameters import array_key
 from distkit.sampling.plan import Feed, independent
 from distkit.sampling.sampler import Model
@@ -112,7 +112,7 @@ class Batch(Model[NDArray[Any]]):
     def _blocks(self, shape: tuple[int, ...], length: int) -> Iterator[tuple[slice, Elements]]:
         arrays = {name: np.broadcast_to(array, shape) for name, array in self._arrays.items()}
         for span in spans(math.prod(shape), length):
-            yield span, Elements(self.family, {name: _run(array, span) for name, array in arrays.items()}, self._shared)
+            yield span, Elements(self.family, {name: run(array, span) for name, array in arrays.items()}, self._shared)
 
     @quietly
     def _evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
@@ -123,17 +123,10 @@ class Batch(Model[NDArray[Any]]):
             raise ParameterError(f"an argument of shape {values.shape} does not broadcast with {self.shape}") from None
         out = np.empty(values.shape)
         for span, elements in self._blocks(out.shape, BLOCK):
-            out.reshape(-1)[span] = function(elements, _run(values, span).astype(np.float64))
+            out.reshape(-1)[span] = function(elements, run(values, span).astype(np.float64))
         return out
 
     def __repr__(self) -> str:
         return (
             f"Batch({self.family.__name__}{''.join(f', {k}={v!r}' for k, v in (self._arrays | self._shared).items())})"
         )
-
-
-def _run(array: NDArray[Any], span: slice) -> NDArray[Any]:
-    """Consecutive elements of a broadcast array, with no copy where its layout allows."""
-    if array.flags.c_contiguous or not any(array.strides):
-        return array.reshape(-1)[span]
-    return array.flat[span]

@@ -4,6 +4,7 @@ The rules are those of `distribution.law` that need no set-up for each distribut
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import attrs
@@ -14,12 +15,12 @@ from distkit.batch.members import member
 from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.formula import LIMITS
 from distkit.distribution.hooks import TAILS, bind, call_on_array
-from distkit.distribution.law import OTHER_TAIL
 from distkit.distribution.limits import LEAST_BY_SUBTRACTION
+from distkit.distribution.routes import OTHER_TAIL, route
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
 from distkit.inverters.ladder import ROUNDING
-from distkit.numerics.arrays import LONG_BLOCK, Array, Mask, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, Function, Mask, spans
 from distkit.numerics.doubles import EPS
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
@@ -66,6 +67,9 @@ class Elements:
         attribute = self.hooks[name]
         return call_on_array(bind(self.instance, attribute), f"{self.family.__name__}.{attribute}", x)
 
+    def _route(self, name: str) -> Function | None:
+        return route(name, self.hooks, lambda source: partial(self._hook, source))
+
     def _lacks(self, what: str, hooks: str) -> TypeError:
         return TypeError(f"a Batch cannot derive {what} for each element; define {hooks} on {self.family.__name__}")
 
@@ -107,19 +111,13 @@ class Elements:
         plain, log = name.removeprefix("log"), name.startswith("log")
         if plain not in OTHER_TAIL and not self.family.normalized:
             raise self._lacks("the normalising constant", "a normalised density")
-        if name in self.hooks:
-            return self._hook(name, x)
-        if "log" + name in self.hooks:
-            return np.exp(self._hook("log" + name, x))
+        if direct := self._route(name):
+            return direct(x)
         if plain not in OTHER_TAIL:
-            if plain not in self.hooks:
-                raise self._lacks("a density", "`_pmf`" if self.lattice else "`_pdf`")
-            return np.log(self._hook(plain, x))
+            raise self._lacks("a density", "`_pmf`" if self.lattice else "`_pdf`")
         other = OTHER_TAIL[plain]
         if self._is_summed:
             return self._summed(plain == "sf", x) if log else np.exp(self._summed(plain == "sf", x))
-        if "log" + other in self.hooks and plain not in self.hooks:
-            return log1mexp(self._hook("log" + other, x)) if log else 0.0 - np.expm1(self._hook("log" + other, x))
         if log:
             tail = self._inside(plain, x)
             return np.where(tail > 0.5, np.log1p(-self._inside(other, x)), np.log(tail))
@@ -187,14 +185,12 @@ class Elements:
     def _from_hooks(self, name: str, p: Array) -> Array:
         log, upper = name.startswith("ilog"), name.endswith("sf")
         own, other = (("isf", "ilogsf"), ("ppf", "ilogcdf"))[:: 1 if upper else -1]
-        if name in self.hooks:
-            return self._hook(name, p)
-        if not log and own[1] in self.hooks:
-            return self._hook(own[1], np.log(p))
+        if direct := self._route(name):
+            return direct(p)
         plain, rest = (np.exp(p), -np.expm1(p)) if log else (p, 1 - p)
         out, is_last_resort = np.full_like(p, np.nan), not self.hooks.keys() & TAILS
         if other[1] in self.hooks:
-            return self._on(plain > 1e-300, out, "_hook", other[1], log1mexp(p) if log else np.log1p(-p))
+            return self._on(plain > 1e-300, out, "_hook", other[1], log1mexp(p))
         if own[0] in self.hooks:
             out = self._on(
                 (plain > 1e-300) & ((plain < 0.5) | is_last_resort),

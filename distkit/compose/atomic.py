@@ -9,7 +9,7 @@ from distkit.compose.base import Composite, kept
 from distkit.compose.part import as_number
 from distkit.distribution.base import Distribution
 from distkit.numerics.arrays import Array
-from distkit.numerics.steps import accumulate, look_up, quantile_index
+from distkit.numerics.steps import accumulate, locate, look_up, quantile_index
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)
@@ -36,7 +36,7 @@ class Atomic(Composite):
         return accumulate(self.masses)
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
-        tail = self._tails[upper][self.positions.searchsorted(x, side="right")]
+        tail = self._tails[upper][locate(self.positions, x, "right")]
         return np.log(tail) if log else tail
 
     def _mass(self, x: Array, log: bool) -> Array:

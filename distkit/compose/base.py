@@ -16,7 +16,7 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, patch, quietly
+from distkit.numerics.arrays import Array, full, patch, quietly
 
 T = TypeVar("T")
 
@@ -24,11 +24,13 @@ T = TypeVar("T")
 def kept(compute: Callable[[Any], T]) -> T:
     """A property that is computed once, and again if a mutable part changes."""
 
+    name, quiet = compute.__name__, quietly(compute)
+
     def get(self: Distribution) -> Any:
         store = self._setup.kept
-        if compute.__name__ not in store:
-            store[compute.__name__] = quietly(compute)(self)
-        return store[compute.__name__]
+        if name not in store:
+            store[name] = quiet(self)
+        return store[name]
 
     return property(functools.wraps(compute)(get))  # type: ignore[return-value]
 
@@ -51,7 +53,7 @@ class Composite(Distribution):
 
     def _quantile(self, p: Array, upper: bool) -> Array:
         """NaN leaves a value to be solved; at atoms it need only be close."""
-        return np.full_like(p, np.nan)
+        return full(p, np.nan)
 
     def _describe(self) -> str:
         raise NotImplementedError
@@ -137,6 +139,10 @@ class Composite(Distribution):
         if self._has_atoms and not self._lattice:  # atoms are looked up, and each costs a table some pieces
             return math.inf if self._is_atomic else 2**17
         return 2**13
+
+    @property
+    def _table_tails(self) -> float | None:
+        return 2**16
 
     def _hooks_in_use(self) -> dict[str, str]:
         unused = set()

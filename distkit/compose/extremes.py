@@ -1,6 +1,7 @@
 """The least and the greatest of independent draws."""
 
 import functools
+import operator
 from collections.abc import Callable
 
 import attrs
@@ -13,7 +14,7 @@ from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, full, lesser, patch
 
 
 def minimum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
@@ -48,27 +49,32 @@ class Extreme(Composite):
         low, high = self.support
         return all(p.law.is_atomic or (p.low >= high if self.is_least else p.high <= low) for p in self._parts)
 
+    @property
+    def _takes_scalars(self) -> bool:
+        return not self._has_atoms
+
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         parts = self._parts
         if upper == self.is_least:
-            return functools.reduce(np.add if log else np.multiply, (part.tail(x, upper, log) for part in parts))
+            return functools.reduce(operator.add if log else operator.mul, (part.tail(x, upper, log) for part in parts))
         if log:  # far out, the chances that each one is the extreme simply add
             return functools.reduce(np.logaddexp, (part.tail(x, upper, True) for part in parts))
         # Each is beyond x while all before it are not: a sum of positive terms.
-        total, none_yet = np.zeros_like(x), np.ones_like(x)
+        total, none_yet = full(x, 0.0), full(x, 1.0)
         for part in parts:
             total += none_yet * part.tail(x, upper)
             none_yet *= part.tail(x, not upper)
-        return np.minimum(total, 1.0)
+        return lesser(total, 1.0)
 
     def _one_at(self, value: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:
         """The sum over which operand is the first to be at x, while none is beyond it."""
 
         def combined(x: Array, log: bool) -> Array:
-            times, plus = (np.add, np.logaddexp) if log else (np.multiply, np.add)
-            total, none_at = np.full_like(x, -np.inf if log else 0.0), np.full_like(x, float(not log))
+            times, plus = (operator.add, np.logaddexp) if log else (operator.mul, operator.add)
+            total, none_at = full(x, -np.inf if log else 0.0), full(x, float(not log))
             for part in self._parts:
-                at_most, before = part.tail(x, self.is_least, log), part.tail_before(x, self.is_least, log)
+                at_most = part.tail(x, self.is_least, log)
+                before = part.tail_before(x, self.is_least, log) if part.law.has_atoms else at_most
                 within, strictly = (before, at_most) if self.is_least else (at_most, before)
                 total = plus(times(total, within), times(none_at, value(part, x, log)))
                 none_at = times(none_at, strictly)

@@ -31,6 +31,10 @@ class Folded(Rewritten):
         return (self.base,)
 
     @property
+    def _takes_scalars(self) -> bool:
+        return not self._has_atoms
+
+    @property
     def _lattice(self) -> bool:
         return self.base._lattice and self.negative.keeps_integers and self.positive.keeps_integers
 
@@ -64,6 +68,10 @@ class _Sides(Mixture):
     """A mixture whose weights are given as logs, since one side may underflow."""
 
     logs: tuple[float, ...] = attrs.field(kw_only=True)
+
+    @property
+    def _takes_scalars(self) -> bool:
+        return not self._has_atoms
 
     @kept
     def _weighted(self) -> list[tuple[float, Part]]:

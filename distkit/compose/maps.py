@@ -1,6 +1,7 @@
 """Monotone maps, each on a range where it is defined."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -8,9 +9,9 @@ import attrs
 import numpy as np
 
 from distkit.distribution.hooks import call_on_array
-from distkit.numerics.arrays import Array, Function
+from distkit.numerics.arrays import Array, Function, choose
 
-Rule = Callable[[Array, Any], Array]
+Rule = Callable[[Array, Any], Any]
 
 
 @attrs.frozen
@@ -24,38 +25,38 @@ class _Rules:
 
 def _root(y: Array, power: float) -> Array:
     """The magnitude of x, where x^power is y. One Newton step mends the rounding of 1 / power."""
-    x = np.abs(y) ** (1 / power)
-    correction = (np.abs(y) / x**power - 1) / power
-    return x + x * np.where(np.abs(correction) < 1e-12, correction, 0.0)
+    x = abs(y) ** (1 / power)
+    correction = (abs(y) / x**power - 1) / power
+    return x + x * choose(abs(correction) < 1e-12, correction, 0.0)
 
 
 def _power_slope(x: Array, power: float) -> Array:
-    return math.log(abs(power)) + (power - 1) * np.log(np.abs(x))
+    return math.log(abs(power)) + (power - 1) * np.log(abs(x))
 
 
-def _level(x: Array, c: float) -> Array:
-    return np.full_like(x, math.log(abs(c)))
+def _level(x: Array, c: float) -> float:
+    return math.log(abs(c))
 
 
 # Names that start with "-" take negative x, where a zero is -0.0.
 _RULES = {
-    "+": _Rules("({x} + {c!r})", np.add, np.subtract, lambda x, _: np.zeros_like(x)),
-    "*": _Rules("({c!r} * {x})", lambda x, c: c * x + 0.0, np.divide, _level),
-    "/": _Rules("({x} / {c!r})", lambda x, c: x / c + 0.0, np.multiply, lambda x, c: -_level(x, c)),
+    "+": _Rules("({x} + {c!r})", operator.add, operator.sub, lambda x, _: 0.0),
+    "*": _Rules("({c!r} * {x})", lambda x, c: c * x + 0.0, operator.truediv, _level),
+    "/": _Rules("({x} / {c!r})", lambda x, c: x / c + 0.0, operator.mul, lambda x, c: -_level(x, c)),
     "over": _Rules(
         "({c!r} / {x})",
-        lambda x, c: c / np.abs(x),
-        lambda y, c: np.abs(c / y),
+        lambda x, c: c / abs(x),
+        lambda y, c: abs(c / y),
         lambda x, c: _level(x, c) + _power_slope(x, -1),
     ),
     "-over": _Rules(
         "({c!r} / {x})",
-        lambda x, c: c / -np.abs(x),
-        lambda y, c: -np.abs(c / y),
+        lambda x, c: c / -abs(x),
+        lambda y, c: -abs(c / y),
         lambda x, c: _level(x, c) + _power_slope(x, -1),
     ),
-    "**": _Rules("({x} ** {c!r})", lambda x, c: np.abs(x) ** c, _root, _power_slope),
-    "-**": _Rules("({x} ** {c!r})", lambda x, c: (-np.abs(x)) ** c, lambda y, c: -_root(y, c), _power_slope),
+    "**": _Rules("({x} ** {c!r})", lambda x, c: abs(x) ** c, _root, _power_slope),
+    "-**": _Rules("({x} ** {c!r})", lambda x, c: (-abs(x)) ** c, lambda y, c: -_root(y, c), _power_slope),
     "odd": _Rules("({x} ** {c!r})", np.power, lambda y, c: np.copysign(_root(y, c), y), _power_slope),
     "exp": _Rules("exp({x})", lambda x, _: np.exp(x), lambda y, _: np.log(y), lambda x, _: x),
     "log": _Rules("log({x})", lambda x, _: np.log(x), lambda y, _: np.exp(y), lambda x, _: -np.log(x)),
@@ -88,13 +89,13 @@ class Arithmetic:
         return whole and isinstance(self.number, int)
 
     def forward(self, x: Array) -> Array:
-        return _RULES[self.name].forward(x, float(self.number))
+        return _RULES[self.name].forward(x, float(self.number))  # type: ignore[no-any-return]
 
     def inverse(self, y: Array) -> Array:
-        return _RULES[self.name].inverse(y, float(self.number))
+        return _RULES[self.name].inverse(y, float(self.number))  # type: ignore[no-any-return]
 
     def log_slope(self, x: Array) -> Array:
-        return _RULES[self.name].log_slope(x, float(self.number))
+        return _RULES[self.name].log_slope(x, float(self.number))  # type: ignore[no-any-return]
 
     def describe(self, operand: str) -> str:
         if self.name == "+" and self.number < 0:
@@ -123,7 +124,7 @@ class UserMap:
 
     def log_slope(self, x: Array) -> Array:
         assert self.derivative is not None
-        return np.log(np.abs(call_on_array(self.derivative, "the derivative", x)))
+        return np.log(abs(call_on_array(self.derivative, "the derivative", x)))
 
     def describe(self, operand: str) -> str:
         functions = (self.function, self.inverse_function, self.derivative)

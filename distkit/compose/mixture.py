@@ -1,6 +1,7 @@
 """Choosing one of several distributions at random."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Iterable
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from distkit.compose.atomic import as_distribution
 from distkit.compose.base import Composite, draws_of, kept
+from distkit.compose.cumulants import cumulant
 from distkit.compose.part import Part
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
@@ -18,7 +20,7 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, choose, full, outside, patch
 from distkit.parameters import frozen_array, non_negative
 
 
@@ -76,16 +78,20 @@ class Mixture(Composite):
     def _log_shares(self) -> list[tuple[float, Part]]:
         return [(float(np.log(weight / self._total)), part) for weight, part in self._weighted]
 
+    @property
+    def _takes_scalars(self) -> bool:
+        return not self._has_atoms
+
     def _average(self, function: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:
         def in_logs(x: Array) -> Array:
             return functools.reduce(np.logaddexp, (share + function(part, x, True) for share, part in self._log_shares))
 
-        total = np.zeros_like(x)
+        total = full(x, 0.0)
         for weight, part in self._weighted:
             if weight:
                 total += weight * function(part, x, False)
         total /= self._total
-        return patch(logs := np.log(total), ~(logs > LOG_FAR_TAIL) | (logs == np.inf), in_logs, x) if log else total
+        return patch(logs := np.log(total), outside(logs, LOG_FAR_TAIL, np.inf), in_logs, x) if log else total
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         return self._average(lambda part, x, log: part.tail(x, upper, log), x, log)
@@ -105,10 +111,10 @@ class Mixture(Composite):
         """A p that is exactly the tail across a gap gives the gap's left edge; the rest is solved."""
         tops, sign = self._component_tops, -1 if upper else 1
         if not tops.size:
-            return np.full_like(p, np.nan)
+            return full(p, np.nan)
         levels = self._levels[upper]
         index = (sign * levels).searchsorted(sign * p).clip(0, tops.size - 1)
-        return np.where(levels[index] == p, tops[index], np.nan)
+        return choose(levels[index] == p, tops[index], np.nan)
 
     @kept
     def _levels(self) -> tuple[Array, Array]:
@@ -123,6 +129,42 @@ class Mixture(Composite):
             [draws_of(dist, n, rng) for dist, n in zip(self._operands, counts, strict=True) if n]
         )
         return out
+
+    def _mean(self) -> float | None:
+        if not self._has_summaries:
+            return None
+        mean = sum(weight * cumulant(part.dist, 1) for weight, part in self._weighted) / self._total
+        return mean if math.isfinite(mean) else None
+
+    def _std(self) -> float | None:
+        unit = max(math.sqrt(cumulant(dist, 2)) for dist in self._operands) if self._has_summaries else math.nan
+        variance = self._central(2, unit)
+        return math.sqrt(variance) * unit if variance else None
+
+    def _skewness(self) -> float | None:
+        return self._central(3, self._setup.moments.get("std"))
+
+    def _kurtosis(self) -> float | None:
+        fourth = self._central(4, self._setup.moments.get("std"))
+        return fourth and fourth - 3
+
+    @property
+    def _has_summaries(self) -> bool:
+        """If a part's moments take quadrature, it is as well to integrate each about the common mean."""
+        return all(p.law.has("mean") and p.law.has("var", "std") and not p.dist._operands for p in self._parts)
+
+    def _central(self, order: int, unit: float) -> float | None:
+        """The central moment of X / unit from the parts' cumulants, unless one diverges or they cancel."""
+        centre = self._mean()
+        if centre is None or not abs(centre) < 1e3 * unit < math.inf:
+            return None
+        total = 0.0
+        for weight, part in self._weighted:
+            a, b, c, d = (cumulant(part.dist, k, unit) if k <= order else 0.0 for k in (1, 2, 3, 4))
+            a -= centre / unit
+            moments = (b + a * a, c + a * (3 * b + a * a), d + 3 * b * b + a * (4 * c + a * (6 * b + a * a)))
+            total += weight * moments[order - 2]
+        return total / self._total if math.isfinite(total) else None
 
     def _expect_through_parts(self, query: Query) -> Integral:
         return functools.reduce(

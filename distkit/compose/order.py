@@ -44,6 +44,12 @@ class OrderStatistic(Composite):
     def support(self) -> tuple[float, float]:
         return Part(self.base).low, Part(self.base).high
 
+    @property
+    def _is_smooth(self) -> bool:
+        return not self._has_atoms and Part(self.base).law.is_smooth
+
+    _takes_scalars = _is_smooth
+
     def _shapes(self, upper: bool) -> tuple[float, float]:
         return (self.n + 1.0 - self.k, 1.0 * self.k) if upper else (1.0 * self.k, self.n + 1.0 - self.k)
 
@@ -78,7 +84,7 @@ class OrderStatistic(Composite):
             u = base.tail(x, side)
             logs = self._ranks[side].density(u, True)
             if a > 1:
-                patch(
+                logs = patch(
                     logs,
                     np.log(u) < LOG_FAR_TAIL,
                     lambda x: (a - 1) * base.tail(x, side, True) - beta.log_beta(a, b),

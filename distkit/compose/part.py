@@ -1,13 +1,17 @@
-"""A distribution as a composition sees it: functions on all doubles that never raise for lack of digits."""
+"""A distribution as a composition sees it: functions on all doubles that never raise for lack of digits.
+
+Each takes an array or a float64 scalar.
+"""
 
 import numbers
+from typing import Any
 
 import numpy as np
 
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, full
 from distkit.numerics.doubles import previous
 
 
@@ -19,26 +23,32 @@ class Part:
 
     def tail(self, x: Array, upper: bool, log: bool = False) -> Array:
         """P(X > x) or P(X <= x)."""
-        return self.law.function("log" * log + ("sf" if upper else "cdf"))(x)
+        return self._at("log" * log + ("sf" if upper else "cdf"), x)  # type: ignore[no-any-return]
 
     def tail_before(self, x: Array, upper: bool, log: bool = False) -> Array:
         """P(X >= x) or P(X < x). Every atom is a double, so these are the tails at the double before."""
         return self.tail(previous(x) if self.law.has_atoms else x, upper, log)
 
     def mass(self, x: Array, log: bool = False) -> Array:
-        return self.law.function("log" * log + "pmf")(x)
+        return self._at("log" * log + "pmf", x)  # type: ignore[no-any-return]
 
     def density(self, x: Array, log: bool = False) -> Array:
         """The density of what is not on atoms."""
         if self.law.is_atomic:
-            return np.full_like(x, -np.inf if log else 0.0)
-        return self.law.function("log" * log + "pdf")(x)
+            return full(x, -np.inf if log else 0.0)
+        return self._at("log" * log + "pdf", x)  # type: ignore[no-any-return]
 
-    def quantile(self, p: Array, upper: bool) -> Array:
-        return (self.law.upper if upper else self.law.lower).exact.block(p)
+    def quantile(self, p: Array, upper: bool, log: bool = False) -> Array:
+        side = self.law.upper if upper else self.law.lower
+        if not p.ndim:
+            return self._at(side.log_name if log else side.name, p)  # type: ignore[no-any-return]
+        return side.from_log(p) if log else side.exact.block(p)
+
+    def _at(self, name: str, x: Any) -> Any:
+        return self.law.function(name)(x) if x.ndim else np.float64(self.law.scalar(name)(x))
 
     def limits(self, upper: bool) -> Limits:
-        return self.setup.pointwise.limits("sf" if upper else "cdf")
+        return self.setup.pointwise.guards.limits("sf" if upper else "cdf")
 
 
 def at(x: float) -> Array:

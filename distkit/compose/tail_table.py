@@ -11,6 +11,7 @@ from distkit.errors import NumericalError
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import Array, Mask, compress
 from distkit.numerics.doubles import HUGE, divide, midway, ulp
+from distkit.numerics.steps import locate
 
 #: The upper or lower tail at each x, and its absolute noise.
 Tails: TypeAlias = Callable[[Array, bool], tuple[Array, Array]]
@@ -55,7 +56,7 @@ class TailTable:
     slopes: Array
 
     def _locate(self, x: Array) -> tuple[NDArray[np.intp], Array, Array]:
-        panel = self.edges[1:-1].searchsorted(x, side="right")
+        panel = locate(self.edges[1:-1], x, "right")
         along = np.log1p((x - self.near[panel]) / self.gap[panel]) / self.length[panel]
         logs = polynomials.evaluate(self.logs, along, panel)
         return panel, along, np.where((x > self.edges[0]) & (x < self.edges[-1]) & np.isfinite(along), logs, -np.inf)

@@ -18,7 +18,7 @@ from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
-from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.arrays import Array, any_set, choose, clamp, full, patch, quietly
 from distkit.numerics.doubles import previous, ulp
 from distkit.numerics.steps import look_up, merged
 
@@ -67,13 +67,36 @@ class Transformed(Composite):
 
     @property
     def _rising(self) -> bool:
-        return sum(not step.rising for step in self.maps) % 2 == 0
+        rising = True
+        for step in self.maps:
+            rising = rising == step.rising
+        return rising
+
+    @property
+    def _takes_scalars(self) -> bool:
+        return not self._has_atoms and not any(isinstance(step, UserMap) for step in self.maps)
+
+    @property
+    def _is_smooth(self) -> bool:
+        return self._takes_scalars and Part(self.base).law.is_smooth
+
+    @property
+    def _table_tails(self) -> float:
+        return Part(self.base).law.table_tails
+
+    @property
+    def _table_quantiles(self) -> float | None:
+        return super()._table_quantiles if self._has_atoms else min(Part(self.base).law.table_quantiles, 2**19)
 
     def _forward(self, x: Array) -> Array:
-        return functools.reduce(lambda x, step: step.forward(x), self.maps, x)
+        for step in self.maps:
+            x = step.forward(x)
+        return x
 
     def _inverse(self, y: Array) -> Array:
-        return functools.reduce(lambda y, step: step.inverse(y), self.maps[::-1], y)
+        for step in self.maps[::-1]:
+            y = step.inverse(y)
+        return y
 
     @property
     @quietly
@@ -102,9 +125,13 @@ class Transformed(Composite):
 
     def _preimage(self, y: Array) -> Array:
         """An x for each y of the support; at an end the inverse may be NaN."""
-        base, x = Part(self.base), self._inverse(y)
-        is_top = (y > self._forward(base.law.quartiles[1:2])) == self._rising if np.isnan(x).any() else False
-        return np.where(np.isnan(x), np.where(is_top, base.high, base.low), x)
+
+        def nearer_end(y: Array) -> Array:
+            base = Part(self.base)
+            return choose((y > self._forward(base.law.quartiles[1:2])[0]) == self._rising, base.high, full(y, base.low))
+
+        x = self._inverse(y)
+        return patch(x, x != x, nearer_end, y)
 
     def _first_reaching(self, y: Array, strictly: bool) -> Array:
         """The smallest x whose image has reached y, or passed it, as the draws would round it."""
@@ -119,15 +146,19 @@ class Transformed(Composite):
         x = previous(self._first_reaching(y, strictly=self._rising)) if base.law.has_atoms else self._preimage(y)
         return base.tail(x, upper == self._rising, log)
 
+    def _log_tail(self, y: Array, upper: bool) -> Array:
+        return self._tail(y, upper, True)
+
     def _density(self, y: Array, log: bool) -> Array:
-        base, x = Part(self.base), self._preimage(y)
+        base = Part(self.base)
         # Rounding can carry the image of an end back to just outside it.
-        x = x.clip(base.low, base.high)
-        logs = base.density(x, True)
-        empty = (logs == -np.inf) & (x != 0)
-        for step in self.maps:
-            logs, x = logs - step.log_slope(x), step.forward(x)
-        logs[empty] = -np.inf
+        x = start = clamp(self._preimage(y), base.low, base.high)
+        logs = of_base = base.density(x, True)
+        for index, step in enumerate(self.maps):
+            x = self.maps[index - 1].forward(x) if index else x
+            logs = logs - step.log_slope(x)
+        if any_set(empty := of_base == -np.inf):
+            logs = patch(logs, empty & (start != 0), lambda: -np.inf)
         return logs if log else np.exp(logs)
 
     def _mass(self, y: Array, log: bool) -> Array:
@@ -146,13 +177,19 @@ class Transformed(Composite):
     def _atoms(self) -> ArrayLike:
         return self._images[0]
 
-    def _quantile(self, p: Array, upper: bool) -> Array:
-        base = Part(self.base)
-        if not self._rising:  # a tie, at an atom or across a gap, falls on the other side
+    def _quantile(self, p: Array, upper: bool, log: bool = False) -> Array:
+        base, domain = Part(self.base), self._setup.law.domain
+        if not self._rising and (base.law.has_atoms or not base.law.is_smooth):
+            # A tie, at an atom or across a gap, falls on the other side.
             nudged = np.nextafter(p, float(upper)).clip(5e-324, 1 - 2.0**-53)
-            p = nudged if base.law.has_atoms else np.where(p < UPPER_TAIL, nudged, p)
-        domain = self._setup.law.domain
-        return self._forward(base.quantile(p, upper == self._rising)).clip(domain.low, domain.high)
+            p = nudged if base.law.has_atoms else choose(p < UPPER_TAIL, nudged, p)
+        return clamp(self._forward(base.quantile(p, upper == self._rising, log)), domain.low, domain.high)
+
+    def _ilogcdf(self, log_p: Array, /) -> Array:
+        return self._quantile(log_p, False, True)
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return self._quantile(log_q, True, True)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._forward(draws_of(self.base, count, rng))
@@ -168,7 +205,10 @@ class Transformed(Composite):
     def _hooks_in_use(self) -> dict[str, str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""
         linear = all(step.is_linear for step in self.maps)
-        unused = (() if self._rising else ("mode",)) if linear else _SUMMARIES
+        unused: tuple[str, ...] = (() if self._rising else ("mode",)) if linear else _SUMMARIES
+        base = Part(self.base).law
+        if base.has_atoms or not (base.is_smooth and base.has("ilogcdf", "ilogsf")):  # no better than the derived ones
+            unused = (*unused, "ilogcdf", "ilogsf")
         return {name: attribute for name, attribute in super()._hooks_in_use().items() if name not in unused}
 
     @property

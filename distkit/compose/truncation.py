@@ -1,6 +1,7 @@
 """Conditioning on an interval."""
 
 import math
+from functools import partial
 
 import attrs
 import numpy as np
@@ -8,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, kept, landmarks
 from distkit.compose.part import Part, as_number, at, require_distribution
+from distkit.compose.span import Span
 from distkit.distribution.base import Distribution
 from distkit.distribution.between import between, log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, branch, patch, quietly
+from distkit.numerics.arrays import Array, branch, patch, quietly, via_array
 from distkit.numerics.doubles import previous, ulp
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
@@ -80,16 +82,42 @@ class Truncated(Composite):
         """The interval is (start, high]."""
         return float(previous(self.low)) if Part(self.base).law.has_atoms else self.low
 
+    @property
+    def _is_smooth(self) -> bool:
+        return not self._has_atoms and Part(self.base).law.is_smooth
+
+    @property
+    def _takes_scalars(self) -> bool:
+        return self._is_smooth and self._span is not None
+
+    @property
+    def _table_quantiles(self) -> float | None:
+        return Part(self.base).law.table_quantiles if self._takes_scalars else super()._table_quantiles
+
+    @kept
+    def _span(self) -> "Span | None":
+        return Span.of(Part(self.base), self.low, self.high) if self._is_smooth else None
+
     def log_total(self) -> float:
+        if self._span:
+            return math.log(self._span.total)
         return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
     @kept
     def _total(self) -> tuple[float, float]:
         """The interval's mass, 0 if that is near underflow, and its log."""
         log = self.log_total()
+        if self._span:
+            return self._span.total, log
         return float(between(Part(self.base).law, at(self._start), at(self.high))[0]) * (log > LOG_FAR_TAIL), log
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        if self._span is None or log:
+            return via_array(self._careful_tail, x, upper, log)
+        share = self._span.share(x, upper)
+        return patch(share, share != share, partial(via_array, self._careful_tail), x, upper, log)
+
+    def _careful_tail(self, x: Array, upper: bool, log: bool) -> Array:
         law, (total, log_total) = Part(self.base).law, self._total
         ends = (x, np.full_like(x, self.high)) if upper else (np.full_like(x, self._start), x)
 
@@ -110,6 +138,12 @@ class Truncated(Composite):
         return logs if log else np.exp(logs)
 
     def _quantile(self, p: Array, upper: bool) -> Array:
+        if self._span is None:
+            return self._careful_quantile(p, upper)
+        x = self._span.quantile(p, upper)
+        return patch(x, x != x, partial(via_array, self._careful_quantile), p, upper)
+
+    def _careful_quantile(self, p: Array, upper: bool) -> Array:
         """From the nearer bound, along the base's nearer tail."""
 
         def from_bound(share: Array, top: bool) -> Array:

@@ -10,6 +10,7 @@ from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, bra
 from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.lazy import lazy
 from distkit.numerics.panels import LEAF
+from distkit.numerics.steps import locate
 
 #: Three or four steps are the rule; more mean a zero of the density, which needs a bracket.
 _NEWTON_STEPS = 8
@@ -70,7 +71,7 @@ class Cumulative:
         """P(X > x) or P(X <= x), for finite x in the support."""
         if self.lattice:
             x = x + 1
-        cell = (self.edges.searchsorted(x, side="right") - 1).clip(0, self.edges.size - 1)
+        cell = (locate(self.edges, x, "right") - 1).clip(0, self.edges.size - 1)
         out: Array = (self.above if upper else self.below)[cell]
         within = (x > self.edges[cell]) & (cell < self.kind.size)
         if not within.any():

@@ -1,15 +1,19 @@
 """Integrals of a density over intervals where its tails have no digits to give: thin ones, and far ones."""
 
+import math
+from functools import cache
+
 import numpy as np
 
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE, ulp
 from distkit.numerics.panels import Integrand
+from distkit.numerics.polynomials import transform
 from distkit.numerics.quadrature import log_integrals
 
 #: A thin interval that is not smooth after this many cuts holds a jump or noise, which limits any method.
-_THIN_ROUNDS = 2
+_THIN_ROUNDS, _THIN_RTOL = 2, 1e-13
 #: Offsets, in ulps, at which to look for the density to fall by a factor e: up to 2^26 times x.
 _PROBES = 4.0 ** np.arange(40)
 #: Panel edges in units of that length. An exponential tail is down to 1e-28 by the last.
@@ -18,10 +22,34 @@ _EDGES = np.array([0.0, 1, 4, 16, 64])
 
 def log_thin_probability(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
     """The log of P(low < X <= high), and the relative error."""
-    edges = np.stack([low, high], axis=1)
-    return log_integrals(
-        density, np.floor(edges) + 1 if density.lattice else edges, 1e-13, _THIN_ROUNDS * (1 + 9 * density.lattice)
-    )
+    if density.lattice:
+        low, high = np.floor(low) + 1, np.floor(high) + 1
+    logs, error = _by_one_term(density, low, high) if density.lattice else _by_gauss(density, low, high)
+    if (rest := (~(error < _THIN_RTOL)).nonzero()[0]).size:
+        edges = np.stack([low[rest], high[rest]], axis=1)
+        logs[rest], error[rest] = log_integrals(density, edges, _THIN_RTOL, _THIN_ROUNDS * (1 + 9 * density.lattice))
+    return logs, error
+
+
+def _by_one_term(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
+    return np.where(low < high, density.log(low), -np.inf), np.where(high - low <= 1, 0.0, np.inf)
+
+
+def _by_gauss(density: Integrand, low: Array, high: Array) -> tuple[Array, Array]:
+    """Nearly every thin interval is so smooth that two short rules agree on it."""
+    nodes, weights = _rule_pair()
+    logs = density.log(low + (high - low) * nodes)
+    coarse, fine = transform(weights, np.exp(logs - logs[0]))
+    return logs[0] + np.log(fine * (high - low)), np.abs(coarse / fine - 1)
+
+
+@cache
+def _rule_pair() -> tuple[Array, Array]:
+    """Lobatto's rule on five points, which sees a jump or a pole at either end, and Gauss's on six."""
+    nodes, weights = np.polynomial.legendre.leggauss(6)
+    lobatto = np.array([0, -1, 1, -math.sqrt(3 / 7), math.sqrt(3 / 7)]), np.array([64, 9, 9, 49, 49]) / 90
+    rows = np.array([np.pad(lobatto[1], (0, 6)), np.pad(weights, (5, 0))])
+    return (np.append(lobatto[0], nodes)[:, None] + 1) / 2, rows / 2
 
 
 def log_far_tail(density: Integrand, x: Array, end: float, upper: bool) -> Array:

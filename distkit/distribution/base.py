@@ -13,9 +13,8 @@ from distkit.distribution import hooks, state
 from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
 from distkit.distribution.setup import Setup
-from distkit.errors import ParameterError
-from distkit.inverters.base import Inverter
-from distkit.numerics.arrays import Array, IntArray, apply, quietly, real_array, spans
+from distkit.inverters.base import Inverter, require_inverter
+from distkit.numerics.arrays import Array, IntArray, any_set, quietly, real_array
 from distkit.parameters import probability
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.sampler import Sampler
@@ -43,6 +42,7 @@ class _SizedArray(Protocol):
 
 Scalar: TypeAlias = float | np.floating[Any] | np.integer[Any]
 Many: TypeAlias = _SizedArray | Sequence[Any]
+_SCALARS = frozenset((float, int, np.float64, np.int64))
 
 
 @attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
@@ -59,8 +59,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     @inverter.validator
     def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
-        if inverter is not None and not isinstance(inverter, Inverter):
-            raise ParameterError(f"inverter must be an Inverter such as Newton(), got {inverter!r}")
+        require_inverter(inverter)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -208,16 +207,10 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     @quietly
     def probability(self, low: Any, high: Any) -> Any:
         """P(low < X <= high), without cancellation."""
-        try:
-            ends = np.broadcast_arrays(real_array(low, "low"), real_array(high, "high"))
-        except ParameterError:
-            raise
-        except ValueError as error:
-            raise ParameterError(f"low and high must broadcast together: {error}") from None
-        out, pointwise = np.empty(ends[0].shape), self._setup.pointwise
-        for span in spans(out.size):
-            out.flat[span] = pointwise.probability(*(end.flat[span].astype(np.float64) for end in ends))
-        return _like(out, low, high)
+        pointwise = self._setup.pointwise
+        if type(low) in _SCALARS and type(high) in _SCALARS:
+            return pointwise.one_probability(low, high)
+        return _like(pointwise.probabilities(real_array(low, "low"), real_array(high, "high")), low, high)
 
     @overload
     def interval(self, mass: Scalar) -> tuple[float, float]: ...
@@ -225,12 +218,12 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def interval(self, mass: Many) -> tuple[Array, Array]: ...
     def interval(self, mass: Any) -> Any:
         """The quantiles that leave (1 - mass) / 2 in each tail."""
-        masses = real_array(mass, "mass").astype(np.float64)
-        probability.check("mass", np.where(np.isnan(masses), 0.0, masses))
-        tail = (1 - masses) / 2
-        return _like(np.asarray(self._evaluate("ppf", tail)), mass), _like(
-            np.asarray(self._evaluate("isf", tail)), mass
-        )
+        is_scalar = type(mass) in _SCALARS
+        masses = mass if is_scalar else real_array(mass, "mass").astype(np.float64)
+        if any_set((masses < 0) | (masses > 1)):
+            probability.check("mass", np.nan_to_num(masses, posinf=np.inf, neginf=-np.inf))
+        ends = self._evaluate("ppf", tail := (1 - masses) / 2), self._evaluate("isf", tail)
+        return ends if is_scalar else tuple(_like(np.asarray(end), mass) for end in ends)
 
     def mean(self) -> float:
         """The expected value. Like every moment, it is inf if it diverges and nan if it is undefined."""
@@ -391,12 +384,10 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     @quietly
     def _evaluate(self, name: str, x: Any) -> Any:
-        fill = self._setup.fill(name)
-        if type(x) is float:
-            out = np.array([x])
-            fill(out, out)
-            return out.item()
-        return _like(apply(fill, real_array(x, f"the argument of {name}")), x)
+        pointwise = self._setup.pointwise
+        if type(x) in _SCALARS:
+            return pointwise.scalars[name](x)
+        return _like(pointwise.call(name, real_array(x, f"the argument of {name}")), x)
 
 
 Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above

@@ -18,6 +18,14 @@ class Contract:
     if TYPE_CHECKING:
 
         @property
+        def _takes_scalars(self) -> bool:
+            """Whether the hooks also work on a `numpy.float64`, which makes a scalar call several times as fast."""
+
+        @property
+        def _is_smooth(self) -> bool:
+            """Whether the density is smooth, with no second peak far out, so that a moment needs no search for mass."""
+
+        @property
         def support(self) -> tuple[float, float]:
             """(low, high): no mass lies outside."""
 
@@ -51,7 +59,7 @@ class Contract:
         def _median(self) -> float | None: ...
         def _mode(self) -> float | None: ...
         def _entropy(self) -> float | None: ...
-        def _moment(self, order: float, /) -> float: ...
+        def _moment(self, order: float, /) -> float | None: ...
 
         def _atoms(self) -> ArrayLike:
             """On a direct subclass of `Distribution` with `_pmf` beside `_cdf`: the points that hold mass."""
@@ -70,9 +78,13 @@ class Contract:
         def _table_quantiles(self) -> float | None:
             """From how many values a table beats the exact quantile."""
 
+        @property
+        def _table_tails(self) -> float | None:
+            """From how many values a table beats the tail hooks, and `_hazard`. By default, never."""
+
     else:  # plain attributes, so that a subclass's `__init__` can assign them too
         support, points = (-math.inf, math.inf), ()
-        _table_draws = _table_quantiles = _sample = None
+        _table_draws = _table_quantiles = _table_tails = _sample = None
 
     def _plus(self, other: Any, /) -> Any:
         """The sum with an independent `other` in closed form, or None."""

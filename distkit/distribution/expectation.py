@@ -13,6 +13,7 @@ from distkit.derive.mass import RTOL
 from distkit.derive.rays import Terrain
 from distkit.distribution.law import Law
 from distkit.distribution.limits import Limits
+from distkit.distribution.one_rule import by_double_exponential, over_window
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, Function, branch
@@ -98,13 +99,26 @@ def attempt(law: Law, query: Query) -> Integral:
     if law.has("expect_through_parts"):
         total: Integral = law.hooks["expect_through_parts"](query)
         return total
-    if law.is_atomic and law.has("atoms") and (listed := over_atoms(law, query)):
-        return listed
+    if direct := without_search(law, query):
+        return direct
     if law.has_density:
         return over_density(law, query)
     if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
         query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
     return _over_tails(law, query) if law.lattice else _over_quantiles(law, query)
+
+
+def without_search(law: Law, query: Query) -> Integral | None:
+    """The expected value, if it is known where all the mass lies."""
+
+    def with_masses(logs: Array) -> Integrand:
+        return weighted(query.g, lambda _: logs.copy(), law.lattice, query.what)
+
+    if law.lattice and law.has_density and (total := over_window(law, with_masses, query.search)):
+        return total
+    if law.is_atomic:
+        return over_atoms(law, query) if law.has("atoms") else None
+    return by_double_exponential(law, with_masses, query.marks) if law.is_smooth and not query.search else None
 
 
 def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:

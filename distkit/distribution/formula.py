@@ -12,6 +12,7 @@ from distkit.distribution.hooks import call_on_array
 from distkit.errors import ParameterError
 from distkit.inverters.ladder import ROUNDING
 from distkit.numerics.arrays import Array, Function, extent, patch, real_array
+from distkit.numerics.lazy import lazy
 
 #: Each function's value below and above the support.
 LIMITS = {
@@ -54,15 +55,15 @@ class Domain:
         def function(x: Array) -> Array:
             if lattice:
                 whole = np.floor(x)
-                x = np.where((whole == x) | np.isnan(x), x, np.inf) if is_density else whole
+                x = patch(whole, whole < x, lambda: np.inf) if is_density else whole
             least, greatest = extent(x)
-            if low <= least > -math.inf and greatest < high:
-                return inside(x)
-            out = np.where(x < high, below, np.where(x >= high, above, np.nan))
-            patch(out, (x >= low) & (x <= high) & np.isfinite(x), inside, x)
-            if not is_density and high < math.inf:
-                at_top = x == high
-                _require_limit(name, out[at_top], high)
+            if low <= least > -math.inf and high >= greatest < math.inf:
+                out = inside(x)
+            else:
+                out = np.where(x < high, below, np.where(x >= high, above, np.nan))
+                patch(out, (x >= low) & (x <= high) & np.isfinite(x), inside, x)
+            if not (is_density or greatest < high) and high < math.inf and (at_top := (x == high).nonzero()[0]).size:
+                _require_limit(name, out[at_top[0]], high)
                 out[at_top] = above
             return out
 
@@ -76,12 +77,12 @@ def as_points(points: Any) -> Array:
     return array[np.isfinite(array)].astype(np.float64)  # type: ignore[no-any-return]
 
 
-def _require_limit(name: str, values: Array, high: float) -> None:
-    plain, limit = np.exp(values) if name.startswith("log") else values, LIMITS[name.removeprefix("log")][1]
-    if plain.size and abs(plain[0] - limit) > ROUNDING:
+def _require_limit(name: str, value: float, high: float) -> None:
+    plain, limit = np.exp(value) if name.startswith("log") else value, LIMITS[name.removeprefix("log")][1]
+    if abs(plain - limit) > ROUNDING:
         raise ParameterError(
             f"the {name.removeprefix('log')} must be {limit:g} at the top of the support, x = {high}, but it is "
-            f"{plain[0]}; check the formula and `support`"
+            f"{plain}; check the formula and `support`"
         )
 
 
@@ -90,10 +91,15 @@ class Formula:
 
     def __init__(self, name: str, hook: Callable[[Array], Any], label: str, domain: Domain) -> None:
         self.label, self.hook = label, hook
-        limits, log = LIMITS[name], name.startswith("log")
+        limits = LIMITS[name]
         self.is_density = limits[0] == limits[1]
         self.least, self.greatest = min(limits), math.inf if self.is_density else max(limits)
-        self.mender = Mender(self.raw, domain.low, domain.high, limits, log=log, lattice=domain.lattice)
+        self.name, self.domain = name, domain
+
+    @lazy
+    def mender(self) -> Mender:
+        domain, log = self.domain, self.name.startswith("log")
+        return Mender(self.raw, domain.low, domain.high, LIMITS[self.name], log=log, lattice=domain.lattice)
 
     def raw(self, x: Array) -> Array:
         return call_on_array(self.hook, self.label, x)

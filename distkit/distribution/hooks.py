@@ -64,6 +64,8 @@ def yield_to_inverter(cls: type, base: type) -> None:
 
 def bind(instance: object, attribute: str) -> Callable[..., Any]:
     """The class's method, whatever the instance has stored under the same name."""
+    if attribute.startswith("_") and attribute not in instance.__dict__:
+        return getattr(instance, attribute)  # type: ignore[no-any-return]
     method = inspect.getattr_static(type(instance), attribute)
     method = getattr(method, "own", method)
     return method.__get__(instance, type(instance)) if hasattr(method, "__get__") else method  # type: ignore[no-any-return]
@@ -77,8 +79,8 @@ def call_on_array(function: Callable[[Any], Any], label: str, x: Array) -> Array
         if isinstance(error, ParameterError) or not _works_on_scalars(function, x):
             raise
         raise ParameterError(f"{label} {_FOR_SCALARS}") from error
-    if type(values) is np.ndarray and values.shape == x.shape and values.dtype == np.float64:
-        return values if values.flags.owndata and values.flags.writeable else values.copy()
+    if type(values) is np.ndarray and values.shape == x.shape and values.dtype is x.dtype:
+        return values if values.base is None and values.flags.writeable else values.copy()
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{label} must return real numbers, got {repr(values)[:80]}")

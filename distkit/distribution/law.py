@@ -29,19 +29,18 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
 from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
 from distkit.distribution.quantiles import Side
-from distkit.errors import NumericalError, ParameterError
-from distkit.inverters.base import Inverter
+from distkit.distribution.routes import OTHER_TAIL, SUBTRACT_ABOVE, log_of_tail, route, then
+from distkit.distribution.scalars import OnScalar, on_scalar
+from distkit.errors import NumericalError
+from distkit.inverters.base import Inverter, require_inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.newton import Newton
 from distkit.numerics.arrays import Array, Function, apply, blockwise, patch
-from distkit.numerics.lazy import lazy
-from distkit.numerics.logs import log1mexp
+from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.panels import Integrand
+from distkit.numerics.steps import each_point_once
 
-OTHER_TAIL = {"cdf": "sf", "sf": "cdf"}
 _QUANTILES_OF = {"cdf": ("ppf", "ilogcdf"), "sf": ("isf", "ilogsf")}
-#: Down to this, one minus the other tail has lost at most two digits.
-_SUBTRACT_ABOVE = 2.0**-6
 _LOG_UNDERFLOW = math.log(5e-324)
 
 
@@ -52,38 +51,80 @@ class Law:
     """
 
     def __init__(self, owner: Any, attributes: dict[str, str], lattice: bool) -> None:
-        self.owner, self.owner_name, self.lattice = owner, owner._label(), lattice
-        # On a lattice the mass function is the density.
-        rename = {"pmf": "pdf", "logpmf": "logpdf"} if lattice else {}
-        self.attributes = {rename.get(name, name): attribute for name, attribute in attributes.items()}
+        self.owner, self.lattice = owner, lattice
+        #: On a lattice the mass function is the density.
+        self.attributes = {name.replace("pmf", "pdf"): at for name, at in attributes.items()} if lattice else attributes
         self.hooks: dict[str, Callable[..., Any]] = {name: bind(owner, at) for name, at in self.attributes.items()}
         self.inverter: Inverter | None = owner.inverter
-        if not isinstance(self.inverter, Inverter | None):
-            raise ParameterError(f"inverter must be an Inverter such as Newton(), got {self.inverter!r}")
-        self.domain = Domain.of(owner.support() if callable(owner.support) else owner.support, lattice)
-
+        require_inverter(self.inverter)
+        support = owner.support
+        self.domain = Domain.of(support() if callable(support) else support, lattice)
         self.has_atoms = lattice or self.has("pmf", "logpmf")
         #: Whether there is a density, or on a lattice a mass function, that accounts for all the mass.
         self.has_density = self.has("pdf", "logpdf") and (lattice or not self.has_atoms)
         self.has_forward_hook = self.has_density or self.has(*TAILS)
         self.is_defined = self.has_forward_hook or self.has(*QUANTILES)
-        self.table_draws = owner._table_draws or (math.inf if self.has("sample") else 2**18)
-        self.table_quantiles = owner._table_quantiles or (2**13 if lattice or not self.has(*QUANTILES) else 2**19)
-        self.table_rtol = 1e-12 if self.has(*TAILS, *QUANTILES) else 3e-11
-        self.lower, self.upper = Side(self, upper=False), Side(self, upper=True)
-        self._functions: dict[str, Function] = {}
+        #: `pdf`, `pmf`, `cdf`, `sf` or the log of one, by name.
+        self.function: Callable[[str], Function] = Memo(self._extended).__getitem__
+        self._formula: Callable[[str], Function] = Memo(self._checked_hook).__getitem__
 
     def has(self, *names: str) -> bool:
-        return any(name in self.hooks for name in names)
+        return not self.hooks.keys().isdisjoint(names)
 
     def label(self, name: str) -> str:
         return str(self.owner._label(self.attributes[name]))
 
-    def function(self, name: str) -> Function:
-        """`pdf`, `pmf`, `cdf`, `sf` or the log of one."""
-        if name not in self._functions:
-            self._functions[name] = self.domain.extend(name.replace("pmf", "pdf"), self._inside(name))
-        return self._functions[name]
+    @lazy
+    def takes_scalars(self) -> bool:
+        return self._claims("_takes_scalars")
+
+    @lazy
+    def is_smooth(self) -> bool:
+        return self.has_density and self._claims("_is_smooth")
+
+    def _claims(self, attribute: str) -> bool:
+        """A claim about hooks is not inherited, since a subclass may bring its own."""
+        return attribute in vars(type(self.owner)) and bool(getattr(self.owner, attribute))
+
+    @lazy
+    def scalar(self) -> Callable[[str], OnScalar]:
+        """A function or a quantile, by name, for one value."""
+        return Memo(lambda name: on_scalar(self, name, self._on_arrays(name))).__getitem__
+
+    def _on_arrays(self, name: str) -> Function:
+        side = self.upper if name.endswith("sf") else self.lower
+        if name in QUANTILES:
+            return side.from_log if name == side.log_name else lambda p: side.exact.block(p)
+        return lambda x: self.function(name)(x)
+
+    @lazy
+    def owner_name(self) -> str:
+        return str(self.owner._label())
+
+    @lazy
+    def lower(self) -> Side:
+        return Side(self, upper=False)
+
+    @lazy
+    def upper(self) -> Side:
+        return Side(self, upper=True)
+
+    @lazy
+    def table_draws(self) -> float:
+        return self.owner._table_draws or (math.inf if self.has("sample") else 2**18)
+
+    @lazy
+    def table_quantiles(self) -> float:
+        return self.owner._table_quantiles or (2**13 if self.lattice or not self.has(*QUANTILES) else 2**19)
+
+    @lazy
+    def table_tails(self) -> float:
+        """Quantiles at atoms are exact against the tails, which must therefore not depend on the size of a request."""
+        return math.inf if self.has_atoms else self.owner._table_tails or (math.inf if self.has(*TAILS) else 2**16)
+
+    @property
+    def table_rtol(self) -> float:
+        return 1e-12 if self.has(*TAILS, *QUANTILES) else 3e-11
 
     def is_sharp(self, tail: str) -> bool:
         """Whether the tail has relative accuracy, rather than being one minus the other."""
@@ -94,6 +135,10 @@ class Law:
 
     def is_integrated(self, tail: str) -> bool:
         return self.has_density and not self.has(tail, "logcdf", "logsf")
+
+    def _extended(self, name: str) -> Function:
+        inside = self._inside(name)
+        return self.domain.extend(name.replace("pmf", "pdf"), each_point_once(inside) if self.lattice else inside)
 
     def _inside(self, name: str) -> Function:
         """The rule for `name`, on finite x in the support."""
@@ -112,31 +157,21 @@ class Law:
 
     def _tail(self, name: str) -> Function:
         other, upper = OTHER_TAIL[name], name == "sf"
-        if self.has("log" + name):
-            return _then(self._formula("log" + name), np.exp)
-        if self.has("log" + other):
-            return _then(self._formula("log" + other), lambda log: 0.0 - np.expm1(log))
+        if direct := self._route(name):
+            return direct
         if self.has_density and not self.has(other):
             return lambda x: self.cumulative.tail(x, upper)
         if self.has(other) or not self.is_sharp(name):
-            complement = _then(self._inside(other), lambda p: 1 - p)
+            complement = then(self._inside(other), lambda p: 1 - p)
             if not self.has_density:
                 return complement
-            return lambda x: patch(p := complement(x), p < _SUBTRACT_ABOVE, lambda x: self.cumulative.tail(x, upper), x)
+            return lambda x: patch(p := complement(x), p < SUBTRACT_ABOVE, lambda x: self.cumulative.tail(x, upper), x)
         side = self.upper if upper else self.lower
         return Inverse(side.unaided.block, upper, self.lattice, f"the {side.name} of {self.owner_name}")
 
     def _log_tail(self, name: str) -> Function:
         other, upper = OTHER_TAIL[name], name == "sf"
-        if self.has("log" + other) and not self.has(name):
-            plain = _then(self._formula("log" + other), log1mexp)
-        else:
-            tail, other_tail = self.function(name), self.function(other)
-
-            def plain(x: Array) -> Array:
-                p = tail(x)
-                return patch(np.log(p), p > 1 - _SUBTRACT_ABOVE, lambda x: np.log1p(-other_tail(x)), x)
-
+        plain = self._route("log" + name) or log_of_tail(self.function(name), self.function(other))
         side, far = self.upper if upper else self.lower, plain
         if self.has("logpdf") and self.has_density:
             far = partial(log_far_tail, self.density, end=side.ends[0], upper=upper)
@@ -154,25 +189,23 @@ class Law:
             return lambda x: raw(x) - self.mass.log_total
         if self.has("pdf"):
             return lambda x: raw(x) / np.exp(self.mass.log_total)
-        return _then(self._density("logpdf"), np.exp)
+        return then(self._density("logpdf"), np.exp)
 
     def _raw_density(self, name: str) -> Function:
-        if name in self.hooks:
-            return self._formula(name)
-        if name.startswith("log"):
-            return _then(self._formula(name.removeprefix("log")), np.log)
-        return _then(self._formula("log" + name), np.exp)
+        density = self._route(name)
+        assert density is not None
+        return density
 
     def _atom_masses(self, log: bool) -> Function:
         if self.has_atoms:
             return self._raw_density("logpmf" if log else "pmf")
         return lambda x: np.full_like(x, -np.inf if log else 0.0)
 
-    def _formula(self, name: str) -> Function:
-        key = "hook " + name
-        if key not in self._functions:
-            self._functions[key] = Formula(name.replace("pmf", "pdf"), self.hooks[name], self.label(name), self.domain)
-        return self._functions[key]
+    def _route(self, name: str) -> Function | None:
+        return route(name, self.hooks, self._formula)
+
+    def _checked_hook(self, name: str) -> Function:
+        return Formula(name.replace("pmf", "pdf"), self.hooks[name], self.label(name), self.domain)
 
     @lazy
     def curve(self) -> Curve:
@@ -211,7 +244,10 @@ class Law:
 
     @lazy
     def quartiles(self) -> Array:
-        return self.lower.unaided.block(np.array([0.25, 0.5, 0.75]))
+        levels = [0.25, 0.5, 0.75]
+        if self.takes_scalars and self.inverter is None:
+            return np.array([self.scalar("ppf")(p) for p in levels])
+        return self.lower.unaided.block(np.array(levels))
 
     @lazy
     def spread(self) -> float:
@@ -256,13 +292,9 @@ class Law:
             return np.empty(0)
         tail = "cdf" if self.has("cdf", "logcdf", "logsf") else "sf"
         function = self.function(tail)
-        cdf = function if tail == "cdf" else _then(function, lambda q: 1 - q)
+        cdf = function if tail == "cdf" else then(function, lambda q: 1 - q)
         return Newton().invert(Curve(cdf, self.domain.low, self.domain.high, lattice=self.lattice)).block(p)
 
     @lazy
     def cumulative(self) -> Cumulative:
         return Cumulative(self.mass, self._formula("pdf") if self.has("pdf") else None)
-
-
-def _then(first: Function, second: Callable[[Array], Any]) -> Function:
-    return lambda x: second(first(x))

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import attrs
 import numpy as np
 
-from distkit.distribution.law import OTHER_TAIL, Law
+from distkit.distribution.law import Law
+from distkit.distribution.routes import OTHER_TAIL
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY

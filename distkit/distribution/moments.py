@@ -18,20 +18,18 @@ from distkit.distribution.expectation import (
     Query,
     expectation,
     lattice_terrain,
-    over_atoms,
     over_density,
     require_accuracy,
     signed,
     weighted,
+    without_search,
 )
 from distkit.distribution.hooks import call_on_array
 from distkit.distribution.law import Law
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, extent, patch
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import ulp
-from distkit.numerics.panels import Integrand
-from distkit.numerics.quadrature import log_integrals
 
 #: What distkit promises of a density by differentiation, and the noise that it typically has.
 _SLOPE_RTOL, _SLOPE_NOISE = 1e-7, 2e-12
@@ -45,13 +43,16 @@ class Moments:
 
     def get(self, name: str) -> float:
         if name not in self._known:
-            with np.errstate(all="ignore"):
-                value = self._hooks[name]() if name in self._hooks else None
-                self._known[name] = float(getattr(self, "_" + name)() if value is None else value)
+            self._known[name] = self._work_out(name)
         return self._known[name]
 
+    @quietly
+    def _work_out(self, name: str) -> float:
+        value = self._hooks[name]() if name in self._hooks else None
+        return float(getattr(self, "_" + name)() if value is None else value)
+
     def _median(self) -> float:
-        return float(self.law.lower.exact.block(np.array([0.5]))[0])
+        return self.law.scalar("ppf")(0.5)
 
     def _mean(self) -> float:
         # About the median, so that a law far from zero keeps its digits.
@@ -90,8 +91,8 @@ class Moments:
             return math.nan  # masses and densities do not share a unit
         log_density = law.function("logpdf")
         query = Query(signed(lambda x: -log_density(x)), "the entropy", beside=1.0)
-        if law.is_atomic and law.has("atoms") and (listed := over_atoms(law, query)):
-            total = listed
+        if direct := without_search(law, query):
+            total = direct
         elif law.has_density:
             total = over_density(law, query, [self._surprise_in(cap) for cap in law.mass.cover.caps])
         elif law.lattice:
@@ -160,62 +161,30 @@ class Moments:
         law = self.law
         if not isinstance(order, numbers.Real) or not math.isfinite(order):
             raise ParameterError(f"order must be a finite number, got {order!r}")
-        if law.has("moment"):
-            return float(law.hooks["moment"](order))
+        if law.has("moment") and (value := law.hooks["moment"](order)) is not None:
+            return float(value)
         if order in (0, 1):
             return self.get("mean") if order else 1.0
-        if order == 2 and law.has("mean") and law.has("var", "std"):
-            mean = self.get("mean")
-            return self.get("var") + mean * mean if math.isfinite(mean) else math.inf
+        if order in (2, 3, 4) and (raw := self._from_summaries(int(order))) is not None:
+            return raw
         return float(expectation(law, Query(Power(0.0, float(order)), f"moment {order}")))
+
+    def _from_summaries(self, order: int) -> float | None:
+        """A raw moment from closed-form central ones. Their terms are no larger than the mean of |X|^order allows."""
+        law = self.law
+        if not (law.has("mean") and law.has("var", "std") and all(map(law.has, ("skewness", "kurtosis")[: order - 2]))):
+            return None
+        mean, variance = self.get("mean"), self.get("var")
+        if order == 2:
+            return variance + mean * mean if math.isfinite(mean) else math.inf
+        third = self.get("skewness") * variance * self.get("std")
+        raw = mean * (mean * mean + 3 * variance) + third
+        if order == 4:
+            raw = mean * (raw + 3 * mean * variance + 3 * third) + (self.get("kurtosis") + 3) * variance * variance
+        return raw if math.isfinite(raw) else None
 
     def expect(self, function: Callable[[Array], Any]) -> float:
         if not callable(function):
             raise ParameterError(f"expect takes a function of x, got {function!r}")
         g = signed(lambda x: call_on_array(function, "the function given to expect", x))
         return float(expectation(self.law, Query(g, "the expected value", search=True)))
-
-    def expected_shortfall(self, p: Array) -> Array:
-        law = self.law
-        quantiles = law.lower.exact.block(p)
-        out = np.where(p == 1, quantiles, np.nan)
-        if (p == 0).any():
-            out[p == 0] = self.get("mean")
-        return patch(out, (p > 0) & (p < 1), self._shortfall, p, quantiles)
-
-    def _shortfall(self, p: Array, quantiles: Array) -> Array:
-        """With m a quantile at or above q = ppf(p), and T = E (X - m)+, the mean of ppf over (p, 1) is
-
-        q + (T + the integral of sf from q to m) / (1 - p), or without cancellation where q is far below the median,
-        m + (T - the integral of (cdf - p) from q to m) / (1 - p).
-        """
-        law = self.law
-        median = float(law.quartiles[1])
-        levels = np.unique(np.append(quantiles[np.isfinite(quantiles)], median))
-        top = float(levels[-1])
-        weight = 1 - min(extent(p)[1], 1.0)
-        beside = weight * max(abs(top), law.spread)
-        beyond = 0.0
-        if top < law.domain.high:
-            query = Query(Power(top, 1, start=top), "the expected shortfall", marks=np.array([top]), beside=beside)
-            beyond = float(expectation(law, query))
-
-        def gaps(tail: str, points: Array) -> Array:
-            function = law.function(tail)
-            integrand = Integrand.positive(lambda x: np.log(function(x)), law.lattice)
-            logs, errors = log_integrals(integrand, np.stack([points[:-1], points[1:]], axis=1), 1e-12)
-            worst = (
-                np.exp(logs) * errors / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))
-            )
-            require_accuracy(
-                law, Integral(1.0, 1.0, float(worst.max(initial=0.0)), 0.0, 1e-8), "the expected shortfall"
-            )
-            return np.exp(logs)
-
-        split = int(levels.searchsorted(median))
-        excess = np.cumsum(np.append(gaps("sf", levels[split:]), beyond)[::-1])[::-1]
-        deficit = np.cumsum(np.append(gaps("cdf", levels[: split + 1]), 0.0)[::-1])[::-1]
-        index = levels.searchsorted(quantiles)
-        above = quantiles + excess.take(index - split, mode="clip") / (1 - p)
-        below = median + (excess[0] - deficit.take(index, mode="clip") + p * (median - quantiles)) / (1 - p)
-        return np.where(quantiles >= median, above, below)  # type: ignore[no-any-return]

@@ -1,146 +1,112 @@
-"""The public pointwise methods, on one-dimensional arrays."""
+"""The public pointwise methods: which way each takes for a scalar, a few values and many."""
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from distkit.distribution.between import between
-from distkit.distribution.hooks import call_on_array
-from distkit.distribution.law import OTHER_TAIL, Law
-from distkit.distribution.limits import Limits
+from distkit.distribution.between import THIN, between
+from distkit.distribution.guards import Guards
+from distkit.distribution.hooks import QUANTILES, TAILS, call_on_array
+from distkit.distribution.law import Law
+from distkit.distribution.point_tables import tabulated
 from distkit.distribution.quantiles import Side
+from distkit.distribution.scalars import OnScalar, on_scalar, through_array
+from distkit.distribution.shortfall import expected_shortfall
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, Fill, Function, blockwise, extent, patch, spans
-from distkit.numerics.doubles import EPS, TINY, ulp
-
-#: A tail that moves less than this share of itself over the spread leaves its slope under five digits.
-_VALLEY = 1e-5
-#: A log probability this close to 0 is a question about the other tail.
-_NEAR_ZERO = 1e-3
-#: Below this many values, a call costs more than its arithmetic.
-_MANY = 512
+from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, patch, run, spans
+from distkit.numerics.doubles import EPS, TINY
+from distkit.numerics.lazy import Memo, lazy
+from distkit.numerics.steps import each_point_once
+from distkit.sampling.streams import CHUNK
 
 
 class Pointwise:
     def __init__(self, law: Law) -> None:
         self.law = law
-        self._fills: dict[str, Fill] = {}
-        self._limits: dict[str, Limits] = {}
+        #: Each method by name, for a one-dimensional array and for a scalar.
+        self.fills: Memo[Fill] = Memo(self._fill)
+        self.scalars: Memo[OnScalar] = Memo(self._scalar)
+        self._tables: dict[Function, Fill] = {}
 
-    def fill(self, name: str) -> Fill:
-        if name not in self._fills:
-            if name in ("ppf", "isf"):
-                self._fills[name] = self._quantile(self.law.upper if name == "isf" else self.law.lower)
-            else:
-                self._fills[name] = blockwise(self._function(name))
-        return self._fills[name]
+    @lazy
+    def guards(self) -> Guards:
+        return Guards(self.law)
 
-    def limits(self, tail: str) -> Limits:
-        if tail not in self._limits:
-            self._limits[tail] = Limits.of(self.law, tail)
-        return self._limits[tail]
+    def call(self, name: str, x: NDArray[Any]) -> Array:
+        return apply(self.fills[name], x)
 
-    def _function(self, name: str) -> Function:
+    def _scalar(self, name: str) -> OnScalar:
+        on_array = partial(self.call, name)
+        if not self.law.takes_scalars or name == "expected_shortfall" or self._may_raise(name):
+            return through_array(on_array)
+        return on_scalar(self.law, name, on_array)
+
+    def _may_raise(self, name: str) -> bool:
         law = self.law
+        if not law.has("limits_of_parts") and (law.has("logcdf", "logsf") or (law.has("cdf") and law.has("sf"))):
+            return False
+        return any(self.guards.limits(tail).log or self.guards.limits(tail).quantile for tail in ("cdf", "sf"))
+
+    def _fill(self, name: str) -> Fill:
+        law = self.law
+        if name in QUANTILES:
+            side = law.upper if name.endswith("sf") else law.lower
+            return partial(self._log_quantiles if name == side.log_name else self._quantiles, side)
+        if name == "expected_shortfall":
+            return blockwise(partial(expected_shortfall, law))
         if name == "hazard":
-            return self._hazard
-        if name.startswith("ilog"):
-            return self._log_quantile(law.upper if name == "ilogsf" else law.lower)
-        function, composed = law.function(name), law.has("limits_of_parts")
-        if law.lattice and not composed and law.has("pdf", "logpdf"):
-            function = _each_point_once(function)
-        if name == "logpdf" or (name == "logpmf" and law.lattice):
-            return self._limited_logpdf if composed or not law.has("pdf", "logpdf") else function
-        if name == "pdf" and not (law.has_atoms or law.has("pdf", "logpdf")):
-            return self._limited_pdf
-        if name.endswith(("pdf", "pmf")) or (name in law.hooks and not composed):
-            return function
-        tail, log = name.removeprefix("log"), name.startswith("log")
-        limit = self.limits(tail).log if log else self.limits(tail).plain
-        if limit is None:
-            return function
+            return self._tabulated_if_many(self._own_hazard) if law.has("hazard") else self._hazards
+        function = law.function(name)
+        guarded = self.guards.around(name, function)
+        return self._tabulated_if_many(function) if name in TAILS and guarded is function else blockwise(guarded)
 
-        def limited(x: Array) -> Array:
-            values = function(x)
-            limit.require(values, log=log, exempt=self._is_empty(tail, x))
-            return values
+    def _tabulated_if_many(self, function: Function) -> Fill:
+        exact, least = blockwise(function), self.law.table_tails
+        if least == math.inf:
+            return exact
+        return lambda x, out: (exact if x.size < least else self._table(function))(x, out)
 
-        return limited
+    def _table(self, function: Function) -> Fill:
+        if function not in self._tables:
+            self._tables[function] = tabulated(self.law, function)
+        return self._tables[function]
 
-    def _is_empty(self, tail: str, x: Array) -> "np.typing.NDArray[np.bool_]":
-        """Where the support alone says that a tail holds nothing."""
-        domain = self.law.domain
-        if tail == "sf":
-            return x >= domain.high
-        return (x < domain.low) | ((x == domain.low) & (not domain.lattice or x == -np.inf))  # type: ignore[no-any-return]
+    def _quantiles(self, side: Side, p: Array, out: Array) -> None:
+        self.guards.require_quantiles(side, p)
+        side.for_size(p.size).fill(p, out)
 
-    def _limited_pdf(self, x: Array) -> Array:
-        """A tail without digits has a slope near 0, except at an end where the density is steep."""
-        law, density = self.law, self.law.function("pdf")
-        values = density(x)
-        for tail, end in (("cdf", law.domain.low), ("sf", law.domain.high)):
-            near = (np.abs(x - end) < 1e-9 * law.spread) & (x > law.domain.low) & (x < law.domain.high)
-            if near.any() and (limit := self.limits(tail).density):
-                at_end = density(np.array([end]))[0]
-                is_steep = (at_end == np.inf) | ((at_end == 0) & (values[near] * law.spread > 1e-4))
-                limit.require(law.function(tail)(x[near]), exempt=~is_steep)
-        return values
+    def _log_quantiles(self, side: Side, log_p: Array, out: Array) -> None:
+        self.guards.require_log_quantiles(side, log_p)
+        side.fill_from_log(log_p, out)
 
-    def _limited_logpdf(self, x: Array) -> Array:
-        """The log of a tail's slope has no digits where the tail has none, or where it hardly moves."""
-        law = self.law
-        logs = law.function("logpdf")(x)
-        for tail in OTHER_TAIL:
-            if limit := self.limits(tail).density:
-                median = law.quartiles[1]
-                inside = (x > law.domain.low) & (x < law.domain.high) & ((x >= median) == (tail == "sf"))
-                inside &= x == np.floor(x) if law.is_atomic else True
-                if inside.any():
-                    moved = np.exp(logs[inside]) * np.maximum(np.abs(x[inside] - median), law.spread)
-                    mass = law.function(tail)(x[inside] - (law.lattice and tail == "sf"))
-                    in_valley = (moved < _VALLEY * mass) & (not law.is_atomic)
-                    in_valley &= (moved > 0) | (not self.limits(tail).noise)  # a user's flat cdf is a real gap
-                    limit.require(np.where(in_valley, 0.0, np.maximum(mass, moved / 1e3)), exempt=moved < 0)
-        return logs
+    def _own_hazard(self, x: Array) -> Array:
+        domain, hook = self.law.domain, partial(call_on_array, self.law.hooks["hazard"], self.law.label("hazard"))
+        least, greatest = extent(x)
+        if domain.low < least and greatest < domain.high and not domain.lattice:
+            return hook(x)
+        within = (x >= domain.low) & (x <= domain.high) & np.isfinite(x) & ((x == np.floor(x)) | (not domain.lattice))
+        # Off the support the density is 0, and so is the tail only above it.
+        function = each_point_once(hook) if domain.lattice else hook
+        return patch(np.where(x < domain.high, 0.0, np.nan), within, function, x)
 
-    def _quantile(self, side: Side) -> Fill:
-        def fill(p: Array, out: Array) -> None:
-            if limit := self.limits(side.tail_name).quantile:
-                for span in spans(p.size):
-                    limit.require(p[span])
-            side.for_size(p.size).fill(p, out)
-
-        return fill
-
-    def _log_quantile(self, side: Side) -> Function:
-        def function(log_p: Array) -> Array:
-            limit = self.limits(side.tail_name).log_quantile
-            if limit and (log_p < math.log(limit.least)).any() and not (limit.least < 1e-200 and _ends_in_time(side)):
-                limit.require(log_p, log=True)
-            near_zero = -log_p[log_p > -_NEAR_ZERO]
-            if near_zero.size and (limit := self.limits(side.other.tail_name).quantile):
-                limit.require(near_zero)
-            return side.from_log(log_p)
-
-        return function
+    def _hazards(self, x: Array, out: Array) -> None:
+        for span in spans(x.size, CHUNK):  # long enough for the tail to use its table
+            out[span] = self._hazard(x[span])
 
     def _hazard(self, x: Array) -> Array:
-        law = self.law
-        within = (x >= law.domain.low) & (x <= law.domain.high) & np.isfinite(x)
-        if law.lattice:
-            within &= x == np.floor(x)
-        if "hazard" in law.hooks:
-            # Off the support the density is 0, and so is the tail only above it.
-            out = np.where(x < law.domain.high, 0.0, np.nan)
-            return patch(out, within, lambda x: call_on_array(law.hooks["hazard"], law.label("hazard"), x), x)
-        density, tail = self._call("pdf", x), self._call("sf", x)
-        if limit := self.limits("sf").log:
-            limit.require(tail, exempt=self._is_empty("sf", x))
-        faint = (np.minimum(tail, np.where(density > 0, density, 1)) < TINY / EPS) & (x < law.domain.high)
+        density, tail = self.call("pdf", x), self.call("sf", x)
+        if limit := self.guards.limits("sf").log:
+            limit.require(tail, exempt=self.guards.is_empty("sf", x))
+        faint = np.minimum(tail, density) < TINY / EPS
+        if faint.any():
+            faint &= ((density > 0) | (tail < TINY / EPS)) & (x < self.law.domain.high)
         return patch(density / tail, faint, self._far_hazard, x)
 
     def _far_hazard(self, x: Array) -> Array:
-        log_density, log_tail = self._call("logpdf", x), self._call("logsf", x)
+        log_density, log_tail = self.call("logpdf", x), self.call("logsf", x)
         # Each log is rounded, and their difference must still be good to 1e-10.
         lost = ~(log_tail > -1e-10 / EPS)
         if not self.law.has("logpdf", "logsf"):
@@ -152,35 +118,32 @@ class Pointwise:
             )
         return np.exp(log_density - log_tail)
 
-    def probability(self, low: Array, high: Array) -> Array:
-        law = self.law
-        if (low > high).any():
-            raise ParameterError(f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}")
-        for tail, x in (("cdf", high), ("sf", low)):
-            if self.limits(tail).plain:
-                self._call(tail, x)
-        return between(law, low, high)
+    def one_probability(self, low: float, high: float) -> float:
+        cdf = self.scalars["cdf"]
+        if low < high and not self._tails_may_raise:
+            top = cdf(high)
+            if (difference := top - cdf(low)) >= THIN * top:
+                return difference
+        return self._probability(*np.array([[low], [high]], dtype=np.float64)).item()
 
-    def _call(self, name: str, x: Array) -> Array:
-        out = np.empty_like(x)
-        self.fill(name)(x, out)
+    def probabilities(self, low: NDArray[Any], high: NDArray[Any]) -> Array:
+        try:
+            ends = (low, high) if low.shape == high.shape else np.broadcast_arrays(low, high)
+        except ValueError as error:
+            raise ParameterError(f"low and high must broadcast together: {error}") from None
+        out = np.empty(ends[0].shape)
+        for span in spans(out.size, LONG_BLOCK):
+            out.ravel()[span] = self._probability(*(run(end, span).astype(np.float64) for end in ends))
         return out
 
+    @lazy
+    def _tails_may_raise(self) -> bool:
+        return any(self.guards.limits(tail).plain for tail in ("cdf", "sf"))
 
-def _each_point_once(function: Function) -> Function:
-    """Counts repeat, so a function of many is looked up in its values on their range."""
-
-    def looked_up(x: Array) -> Array:
-        if x.size < _MANY:
-            return function(x)
-        least, greatest = extent(x)
-        if not (greatest - least < x.size / 4 and abs(least) < 2.0**52 and (x == np.floor(x)).all()):
-            return function(x)
-        return function(least + np.arange(greatest - least + 1)).take((x - least).astype(np.intp))
-
-    return looked_up
-
-
-def _ends_in_time(side: Side) -> bool:
-    """Whether the quantile has reached the end of the support before its tail underflows."""
-    return bool(abs(side.exact.block(np.array([1e-300]))[0] - side.ends[0]) <= 1e-290 + 4 * ulp(side.ends[0]) < 1e290)
+    def _probability(self, low: Array, high: Array) -> Array:
+        if (low > high).any():
+            raise ParameterError(f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}")
+        if self._tails_may_raise:
+            self.call("cdf", high)
+            self.call("sf", low)
+        return between(self.law, low, high)

@@ -1,6 +1,7 @@
 """Which hook or inverter answers a quantile."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import attrs
@@ -8,16 +9,18 @@ import numpy as np
 
 from distkit.derive.inverse import monotone_rungs
 from distkit.distribution.hooks import call_on_array
+from distkit.distribution.routes import route
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, Quantile
 from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
-from distkit.numerics.arrays import Array, Function, apply, blockwise, branch, extent, patch
+from distkit.numerics.arrays import Array, Function, apply, blockwise, branch, extent, outside, patch, spans
 from distkit.numerics.doubles import previous
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2, log1mexp
+from distkit.sampling.streams import CHUNK
 
 if TYPE_CHECKING:
     from distkit.distribution.law import Law
@@ -79,16 +82,11 @@ class Side:
     def from_hooks(self) -> Function | None:
         """The quantile straight from quantile hooks, or NaN where they have no accurate answer."""
         law, other = self.law, self.other
-        plain, log = self._hook(self.name), self._hook(self.log_name)
-        opposite, opposite_log = self._hook(other.name), self._hook(other.log_name)
-        if plain:
-            return plain
-        if log:
-            return lambda p: log(np.log(p))
-        if opposite_log:
-            return lambda p: opposite_log(np.log1p(-p))
-        if not opposite:
+        if direct := route(self.name, law.hooks, self._hook):
+            return direct
+        if not law.has(other.name):
             return None
+        opposite = self._hook(other.name)
         if law.has_forward_hook and law.is_sharp(self.tail_name):
             return lambda p: patch(np.full_like(p, np.nan), p > 1 - UPPER_TAIL, lambda p: opposite(1 - p), p)
         return lambda p: opposite(np.minimum(1 - p, 1 - 2.0**-53))
@@ -131,9 +129,21 @@ class Side:
         ends = np.where(log_p == 0, self.ends[1], np.where(log_p == -np.inf, self.ends[0], np.nan))
         return patch(ends, (log_p < 0) & (log_p > -np.inf), self._from_log, log_p)
 
+    def fill_from_log(self, log_p: Array, out: Array) -> None:
+        """A large request takes all but its ends from the table. On atoms, it must be exact against the log tail."""
+        quantile = self.exact if self.law.has_atoms else self.for_size(log_p.size)
+        if quantile is self.exact:
+            blockwise(self.from_log)(log_p, out)
+            return
+        for span in spans(log_p.size, CHUNK):
+            logs = log_p[span].copy()
+            ends = outside(logs, math.log(_LEAST_P), math.log(UPPER_TAIL))
+            quantile.fill(patch(np.exp(logs), ends, lambda: 0.5), out[span])
+            patch(out[span], ends, lambda logs: apply(blockwise(self.from_log), logs), logs)
+
     @lazy
     def _from_log(self) -> Function:
-        law, hook, opposite = self.law, self._hook(self.log_name), self._hook(self.other.log_name)
+        law = self.law
 
         def in_range(log_p: Array) -> Array:
             near_one = self.other.exact.block
@@ -145,9 +155,9 @@ class Side:
             return branch(log_p > math.log(_LEAST_P), in_range, lambda v: self._deep(v), log_p)
 
         answer: Function = derived
-        if law.inverter is None and hook:
-            answer = self._checked(hook, derived if law.has_forward_hook else None)
-        elif law.inverter is None and opposite and not law.has_forward_hook:
+        if law.inverter is None and law.has(self.log_name):
+            answer = self._checked(self._hook(self.log_name), derived if law.has_forward_hook else None)
+        elif law.inverter is None and law.has(self.other.log_name) and not law.has_forward_hook:
             answer = lambda v: self.other.from_log(np.minimum(log1mexp(v), -5e-324))  # noqa: E731
         return self._settled(answer, "log" + self.tail_name) if law.has_forward_hook else answer
 
@@ -179,14 +189,10 @@ class Side:
         return Quantile(self._checked(checked, None, f"{inverter!r}", (curve.low, curve.high)), curve.low, curve.high)
 
     def log_hook(self, log_p: Array) -> Array:
-        return call_on_array(self.law.hooks[self.log_name], self.law.label(self.log_name), log_p)
+        return self._hook(self.log_name)(log_p)
 
-    def _hook(self, name: str) -> Function | None:
-        hook = self.law.hooks.get(name)
-        if hook is None:
-            return None
-        label = self.law.label(name)
-        return lambda p: call_on_array(hook, label, p)
+    def _hook(self, name: str) -> Function:
+        return partial(call_on_array, self.law.hooks[name], self.law.label(name))
 
     def _checked(
         self,
@@ -197,7 +203,6 @@ class Side:
     ) -> Function:
         """Keep `answer` inside the support, and `solve` what it leaves as NaN."""
         low, high = bounds or sorted(self.ends)
-        label = label or f"the quantile hook of {self.law.owner_name}"
 
         def function(p: Array) -> Array:
             x = answer(p)
@@ -207,8 +212,9 @@ class Side:
             slack = 1e-9 * max(abs(end) for end in (low, high, 1.0) if math.isfinite(end)) + self.law.lattice
             invalid = (x < low - slack) | (x > high + slack) | (np.isnan(x) & (solve is None))
             if invalid.any():
+                source = label or f"the quantile hook of {self.law.owner_name}"
                 raise ParameterError(
-                    f"{label} gave {x[invalid][0]} at {p[invalid][0]}, which is not in the support [{low}, {high}]"
+                    f"{source} gave {x[invalid][0]} at {p[invalid][0]}, which is not in the support [{low}, {high}]"
                 )
             return patch(x.clip(low, high), np.isnan(x), solve or answer, p)
 

@@ -7,7 +7,8 @@ from distkit.distribution.draws import Draws
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
 from distkit.distribution.pointwise import Pointwise
-from distkit.numerics.arrays import Fill, blockwise, quietly
+from distkit.numerics.arrays import quietly
+from distkit.numerics.lazy import lazy
 
 
 class Setup:
@@ -17,8 +18,7 @@ class Setup:
         self._fingerprint = None if state.is_frozen(type(owner)) else state.fingerprint(owner, base)
         self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
-        self.law = law = Law(owner, owner._hooks_in_use(), owner._lattice)
-        self.pointwise, self.moments, self.draws = Pointwise(law), Moments(law), Draws(law)
+        self.law = Law(owner, owner._hooks_in_use(), owner._lattice)
         #: A composition's own set-up.
         self.kept: dict[str, Any] = {}
 
@@ -30,7 +30,15 @@ class Setup:
             return False
         return all(part._setup is setup for part, setup in self._volatile_parts)
 
-    def fill(self, name: str) -> Fill:
-        if name == "expected_shortfall":
-            return blockwise(self.moments.expected_shortfall)
-        return self.pointwise.fill(name)
+    @lazy
+    def pointwise(self) -> Pointwise:
+        return Pointwise(self.law)
+
+    @lazy
+    def moments(self) -> Moments:
+        return Moments(self.law)
+
+    @lazy
+    @quietly
+    def draws(self) -> Draws:
+        return Draws(self.law)

@@ -3,10 +3,11 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
-from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.arrays import Array, IntArray, choose
 from distkit.parameters import probability
 
 
@@ -19,30 +20,32 @@ class Bernoulli(Discrete):
 
     p: float = attrs.field(validator=probability)
 
+    _takes_scalars = _is_smooth = True
+
     @property
     def support(self) -> tuple[float, float]:
         return 1.0 * (self.p == 1), 1.0 * (self.p > 0)
 
     def _pmf(self, k: Array, /) -> Array:
-        return np.where(k == 1, self.p, 1 - self.p)
+        return choose(k == 1, self.p, 1 - self.p)
 
     def _logpmf(self, k: Array, /) -> Array:
-        return np.asarray(np.where(k == 1, np.log(self.p), np.log1p(-self.p)))
+        return choose(k == 1, np.log(self.p), np.log1p(-self.p))
 
     def _cdf(self, k: Array, /) -> Array:
-        return np.where(k == 1, 1.0, 1 - self.p)
+        return choose(k == 1, 1.0, 1 - self.p)
 
     def _sf(self, k: Array, /) -> Array:
-        return np.where(k == 1, 0.0, self.p)
+        return choose(k == 1, 0.0, self.p)
 
     def _logcdf(self, k: Array, /) -> Array:
-        return np.where(k == 1, 0.0, np.log1p(-self.p))
+        return choose(k == 1, 0.0, np.log1p(-self.p))
 
     def _ppf(self, p: Array, /) -> Array:
-        return np.where(p > 1 - self.p, 1.0, 0.0)
+        return choose(p > 1 - self.p, 1.0, 0.0)
 
     def _isf(self, q: Array, /) -> Array:
-        return np.where(q < self.p, 1.0, 0.0)
+        return choose(q < self.p, 1.0, 0.0)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
         return (rng.random(count) < self.p).astype(np.int64)
@@ -61,6 +64,9 @@ class Bernoulli(Discrete):
 
     def _mode(self) -> float:
         return 1.0 * (self.p > 0.5)
+
+    def _entropy(self) -> float:
+        return float(0.0 - scipy.special.xlogy(self.p, self.p) - scipy.special.xlog1py(1 - self.p, -self.p))
 
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:

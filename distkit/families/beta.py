@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, Values, choose, patch
 from distkit.numerics.logs import digamma_error
 from distkit.parameters import positive
 
@@ -21,8 +21,9 @@ class Beta(Continuous):
     a: float = attrs.field(validator=positive)
     b: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     support = (0.0, 1.0)
-    _table_quantiles = 2**13
+    _table_quantiles, _table_tails = 2**13, 2**15
     _table_draws = 2**18
 
     def _logpdf(self, x: Array, /) -> Array:
@@ -41,9 +42,11 @@ class Beta(Continuous):
         return beta.upper.log(x, self.a, self.b)
 
     def _hazard(self, x: Array, /) -> Array:
-        far = beta.upper.kernel_ratio(x, self.a, self.b) / x / (1 - x)
-        log_sf = self._logsf(x)
-        return np.where(x == 1, np.inf, np.where(log_sf > -12, np.exp(self._logpdf(x) - log_sf), far))
+        def far(x: Array, a: Values, b: Values) -> Array:
+            return choose(x == 1, np.inf, beta.upper.kernel_ratio(x, a, b) / x / (1 - x))
+
+        tail = self._sf(x)
+        return patch(np.exp(self._logpdf(x)) / tail, tail < 1e-5, far, x, self.a, self.b)
 
     def _ppf(self, p: Array, /) -> Array:
         return beta.quantile(p, self.a, self.b, from_above=False)

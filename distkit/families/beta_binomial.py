@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, clamp
 from distkit.numerics.doubles import EPS, TINY
 from distkit.parameters import count, positive
 
@@ -23,6 +23,7 @@ class BetaBinomial(Discrete):
     a: float = attrs.field(validator=positive)
     b: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     _table_draws = 2**17
 
     @property
@@ -36,7 +37,7 @@ class BetaBinomial(Discrete):
     def _logpmf(self, k: Array, /) -> Array:
         """Bayes' rule at the posterior mean, where nothing cancels."""
         a, b = self.a + k, self.b + (self.n - k)
-        p = (a / (a + b)).clip(TINY, 1 - EPS)
+        p = clamp(a / (a + b), TINY, 1 - EPS)
         return beta.log_binomial(k, self.n, p) + beta.log_density(p, self.a, self.b) - beta.log_density(p, a, b)
 
     def _sample(self, size: int, rng: Generator, /) -> Any:

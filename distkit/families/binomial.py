@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, choose, clamp, full, greater, patch
 from distkit.parameters import count, probability
 
 #: NumPy's sampler rounds 1 - p and its acceptance test, which costs digits in proportion to n.
@@ -26,6 +26,7 @@ class Binomial(Discrete):
     n: int = attrs.field(validator=count)
     p: float = attrs.field(validator=probability)
 
+    _takes_scalars = _is_smooth = True
     _table_quantiles = 2**11
 
     @property
@@ -53,10 +54,10 @@ class Binomial(Discrete):
 
     def _tail(self, incomplete: Callable[..., Array], k: Array, at_top: float) -> Array:
         below_top = k < self.support[1]
-        return patch(np.full_like(k, at_top), below_top, incomplete, np.zeros_like(k) + self.p, k + 1, self.n - k)
+        return patch(full(k, at_top), below_top, incomplete, full(k, self.p), k + 1, self.n - k)
 
     def _hazard(self, k: Array, /) -> Array:
-        return self._tail(beta.lower.kernel_ratio, k, math.inf) / np.maximum(self.n - k, 1) / self.p
+        return self._tail(beta.lower.kernel_ratio, k, math.inf) / greater(self.n - k, 1.0) / self.p
 
     def _ppf(self, p: Array, /) -> Array:
         return self._near_quantile(scipy.special.ndtri(p))
@@ -67,8 +68,8 @@ class Binomial(Discrete):
     def _near_quantile(self, z: Array) -> Array:
         """Cornish and Fisher's expansion, with z held where its parabola still rises."""
         std, tilt = np.sqrt(self._var()), 1 - 2 * self.p
-        z = np.where(tilt * z < -2 * std, -2 * std / tilt, z)
-        return np.floor(self._mean() + std * z + tilt * (z * z - 1) / 6 + 0.5).clip(*self.support)  # type: ignore[no-any-return]
+        z = choose(tilt * z < -2 * std, -2 * std / tilt, z)
+        return clamp(np.floor(self._mean() + std * z + tilt * (z * z - 1) / 6 + 0.5), *self.support)
 
     def _sample(self, size: int, rng: Generator, /) -> Any:
         if (is_ordinary := self.n < _HUGE_N) is True or np.all(is_ordinary):

@@ -14,3 +14,6 @@ class Burr(BurrLike):
     c: float = attrs.field(validator=positive)
     k: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
+
+    _takes_scalars = _is_smooth = True
+    _table_tails = 2**18

@@ -2,9 +2,11 @@ import math
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array, branch
+from distkit.numerics.arrays import Array, Values, patch
+from distkit.numerics.logs import MAX_LOG
 from distkit.parameters import finite, positive
 
 
@@ -18,17 +20,36 @@ class Cauchy(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**19
+
     def _beyond(self, z: Array) -> Array:
-        return np.arctan2(1, z) / math.pi
+        """For z of either sign."""
+        return patch(0.5 - np.arctan(z) / math.pi, z > 8, lambda z: np.arctan(1 / z) / math.pi, z)
+
+    def _tail(self, z: Array, log: bool) -> Array:
+        return super()._tail(z, log) if log else self._beyond(z)
 
     def _log_beyond(self, z: Array) -> Array:
         return np.log(np.arctan2(1, z)) - math.log(math.pi)
 
     def _distance(self, tail: Array) -> Array:
-        return branch(tail < 0.25, lambda t: 1 / np.tan(math.pi * t), lambda t: np.tan(math.pi * (0.5 - t)), tail)
+        """tan(π t) has lost digits near t = 1/2."""
+        return patch(1 / np.tan(math.pi * tail), tail > 0.48, lambda t: np.tan(math.pi * (0.5 - t)), tail)
+
+    def _pdf(self, x: Array, /) -> Array:
+        z = (x - self.loc) / self.scale
+        square = z * z
+        density = 1 / math.pi / (1 + square) / self.scale
+        return patch(density, square > 1e300, lambda *gaps: np.exp(_far_log_density(*gaps)), x - self.loc, self.scale)
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.log(self.scale / math.pi) - 2 * np.log(np.hypot(x - self.loc, self.scale))  # type: ignore[no-any-return]
+        z = (x - self.loc) / self.scale
+        logs = -math.log(math.pi) - np.log(self.scale) - np.log(1 + z * z)
+        return patch(logs, logs == -np.inf, _far_log_density, x - self.loc, self.scale)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self.loc + self.scale * rng.standard_cauchy(count)
 
     def _logcdf(self, x: Array, /) -> Array:
         return self._beyond_overflow(super()._logcdf(x), x)
@@ -38,7 +59,12 @@ class Cauchy(Symmetric):
 
     def _beyond_overflow(self, logs: Array, x: Array) -> Array:
         """Where z overflows, the tail is 1 / (π z)."""
-        return np.where(logs > -700, logs, np.log(self.scale / math.pi) - np.log(np.abs(x - self.loc)))
+        return patch(
+            logs, logs < -MAX_LOG, lambda gap, s: np.log(s / math.pi) - np.log(abs(gap)), x - self.loc, self.scale
+        )
+
+    def _moment(self, order: float, /) -> float | None:
+        return None if order < 1 or order % 1 else math.nan if order % 2 else math.inf
 
     def _mean(self) -> float:
         return math.nan
@@ -54,3 +80,7 @@ class Cauchy(Symmetric):
 
     def _entropy(self) -> float:
         return math.log(4 * math.pi) + math.log(self.scale)
+
+
+def _far_log_density(gap: Array, scale: Values) -> Array:
+    return np.log(scale) - math.log(math.pi) - 2 * np.log(np.hypot(gap, scale))  # type: ignore[no-any-return]

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.arrays import Array, IntArray, clamp, full
 from distkit.parameters import integer
 
 
@@ -21,6 +21,8 @@ class DiscreteUniform(Discrete):
     low: int = attrs.field(validator=integer)
     high: int = attrs.field(validator=integer)
 
+    _takes_scalars = _is_smooth = True
+
     def __attrs_post_init__(self) -> None:
         require_order(False, low=self.low, high=self.high)
 
@@ -33,7 +35,7 @@ class DiscreteUniform(Discrete):
         return self.high - self.low + 1.0
 
     def _pmf(self, k: Array, /) -> Array:
-        return np.ones_like(k) / self._count
+        return full(k, 1 / self._count)
 
     def _cdf(self, k: Array, /) -> Array:
         return (k - self.low + 1) / self._count
@@ -42,10 +44,10 @@ class DiscreteUniform(Discrete):
         return (self.high - k) / self._count
 
     def _ppf(self, p: Array, /) -> Array:
-        return (self.low + np.ceil(p * self._count) - 1).clip(*self.support)  # type: ignore[no-any-return]
+        return clamp(self.low + np.ceil(p * self._count) - 1, *self.support)
 
     def _isf(self, q: Array, /) -> Array:
-        return (self.high - np.floor(q * self._count)).clip(*self.support)
+        return clamp(self.high - np.floor(q * self._count), *self.support)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
         return rng.integers(self.low, self.high + 1, count)

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.gamma import Gamma
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, full, patch
 from distkit.numerics.doubles import TINY
 from distkit.numerics.logs import log1mexp
 from distkit.parameters import positive
@@ -22,6 +22,7 @@ class Exponential(Continuous):
 
     rate: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     support = (0.0, math.inf)
     _table_quantiles = math.inf
 
@@ -36,7 +37,7 @@ class Exponential(Continuous):
         return patch(log1mexp(-z), z < TINY, lambda x, rate: np.log(x) + np.log(rate), x, self.rate)
 
     def _hazard(self, x: Array, /) -> Array:
-        return np.zeros_like(x) + self.rate
+        return full(x, self.rate)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
         return log_q / -self.rate

@@ -3,13 +3,13 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
 
 from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics import odds
-from distkit.numerics.arrays import Array
-from distkit.numerics.logs import log_ratio
+from distkit.numerics import beta, odds
+from distkit.numerics.arrays import Array, full
 from distkit.parameters import positive
 
 
@@ -23,15 +23,16 @@ class F(ByOdds, RawMoments):
     df1: float = attrs.field(validator=positive)
     df2: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     support = (0.0, math.inf)
-    _table_quantiles, _table_draws = 2**13, 2**18
+    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
 
     @property
     def _unit(self) -> float:
         return self.df2 / self.df1
 
     def _odds(self, x: Array) -> tuple[Array, Array, float, float]:
-        return x / self._unit, log_ratio(x, self._unit), self.df1 / 2, self.df2 / 2
+        return x, full(x, self._unit), self.df1 / 2, self.df2 / 2
 
     def _logpdf(self, x: Array, /) -> Array:
         return odds.log_density(*self._odds(x)) - np.log(self._unit)  # type: ignore[no-any-return]
@@ -51,3 +52,8 @@ class F(ByOdds, RawMoments):
 
     def _mode(self) -> float:
         return max(self.df1 - 2, 0.0) / self.df1 * self.df2 / (self.df2 + 2)
+
+    def _entropy(self) -> float | None:
+        a, b, psi = self.df1 / 2, self.df2 / 2, scipy.special.digamma
+        standard = beta.log_beta(a, b) + (1 - a) * psi(a) - (1 + b) * psi(b) + (a + b) * psi(a + b)
+        return float(standard) + math.log(self._unit) if a + b < 1e3 else None  # beyond, the terms cancel

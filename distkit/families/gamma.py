@@ -18,6 +18,8 @@ class Gamma(GammaLike):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+
     def _plus(self, other: Any, /) -> "Gamma | None":
         if type(other) is Gamma and other.scale == self.scale:
             return Gamma(shape=self.shape + other.shape, scale=self.scale)

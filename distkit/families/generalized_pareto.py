@@ -2,12 +2,12 @@ import math
 from typing import Any
 
 import attrs
-import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.extreme_value import Stretched
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, greater, patch
 from distkit.numerics.doubles import TINY
-from distkit.numerics.logs import log1mexp, log_ratio
+from distkit.numerics.logs import log1mexp, log_quotient
 from distkit.parameters import finite, positive
 
 
@@ -22,6 +22,9 @@ class GeneralizedPareto(Stretched):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**20
+
     @property
     def support(self) -> tuple[float, float]:
         return self.loc, self._end(-1, math.inf)
@@ -34,13 +37,16 @@ class GeneralizedPareto(Stretched):
 
     def _logcdf(self, x: Array, /) -> Array:
         y = self._reduced(x)
-        return np.where(y > TINY, log1mexp(-y), log_ratio(x - self.loc, self.scale))
+        return patch(log1mexp(-y), y < TINY, log_quotient, x - self.loc, self.scale)
 
     def _hazard(self, x: Array, /) -> Array:
-        return 1 / np.maximum(self.scale + self.xi * (x - self.loc), 0.0)
+        return 1 / greater(self.scale + self.xi * (x - self.loc), 0.0)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
         return self._restored(-log_q)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self._restored(rng.standard_exponential(count))
 
     def _mean(self) -> float:
         return self.loc + self.scale / (1 - self.xi) if self.xi < 1 else math.inf

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
-from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.arrays import Array, IntArray, choose, full, greater
 from distkit.parameters import positive_probability
 
 
@@ -21,6 +21,8 @@ class Geometric(Discrete):
 
     p: float = attrs.field(validator=positive_probability)
 
+    _takes_scalars = _is_smooth = True
+
     @property
     def _table_draws(self) -> float:
         # With a smaller p, the law is too wide for a table.
@@ -28,24 +30,24 @@ class Geometric(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
-        high: Any = np.where(self.p == 1, 1.0, math.inf)[()]
+        high: Any = choose(self.p == 1, 1.0, math.inf)
         return 1.0, high
 
     def _logpmf(self, k: Array, /) -> Array:
-        return np.log(self.p) + np.where(k > 1, (k - 1) * np.log1p(-self.p), 0.0)  # type: ignore[no-any-return]
+        return np.log(self.p) + choose(k > 1, (k - 1) * np.log1p(-self.p), 0.0)  # type: ignore[no-any-return]
 
     def _logsf(self, k: Array, /) -> Array:
         return k * np.log1p(-self.p)  # type: ignore[no-any-return]
 
     def _cdf(self, k: Array, /) -> Array:
         # Exactly p at 1, so that ppf(p) is 1.
-        return np.where(k > 1, -np.expm1(self._logsf(k)), self.p)
+        return choose(k > 1, -np.expm1(self._logsf(k)), self.p)
 
     def _hazard(self, k: Array, /) -> Array:
-        return np.full_like(k, self.p) / (1 - self.p)
+        return full(k, self.p) / (1 - self.p)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        return np.maximum(np.ceil(log_q / np.log1p(-self.p)), 1)  # type: ignore[no-any-return]
+        return greater(np.ceil(log_q / np.log1p(-self.p)), 1.0)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
         # From 1/3 up NumPy searches, which is faster. Below, it can give 0, and it clips at the top of int64.

@@ -14,3 +14,5 @@ class GEV(ExtremeValue):
     xi: float = attrs.field(validator=finite)
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
+
+    _takes_scalars = _is_smooth = True

@@ -1,6 +1,8 @@
 import math
 
 import attrs
+import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.extreme_value import ExtremeValue
 from distkit.numerics.arrays import Array
@@ -17,11 +19,19 @@ class Gumbel(ExtremeValue):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**19
     xi = 0.0
     support = (-math.inf, math.inf)
 
     def _reduced(self, x: Array) -> Array:
         return (x - self.loc) / self.scale
 
+    def _log_tail_density(self, y: Array) -> Array:
+        return -np.log(self.scale) - y  # type: ignore[no-any-return]
+
     def _restored(self, y: Array) -> Array:
         return self.loc + self.scale * y
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.gumbel(self.loc, self.scale, count)

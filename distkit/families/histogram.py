@@ -4,6 +4,7 @@ from typing import Any
 import attrs
 import numpy as np
 import scipy
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.distribution.base import Continuous
@@ -11,7 +12,7 @@ from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights, show_array
 from distkit.numerics.arrays import Array
 from distkit.numerics.lazy import lazy
-from distkit.numerics.steps import accumulate, quantile_index
+from distkit.numerics.steps import accumulate, locate, quantile_index
 from distkit.parameters import array_key, finite, frozen_array
 
 
@@ -52,9 +53,13 @@ class Histogram(Continuous):
     def _heights(self) -> Array:
         return self._masses / np.diff(self.edges)
 
+    @lazy
+    def _last_bin(self) -> int:
+        return int(np.flatnonzero(self.weights)[-1])
+
     def _bin(self, x: Array) -> NDArray[np.intp]:
         """The top of the support belongs to the last bin that holds mass."""
-        return np.minimum(self.edges.searchsorted(x, side="right") - 1, np.flatnonzero(self.weights)[-1])  # type: ignore[no-any-return]
+        return locate(self.edges[: self._last_bin + 1], x, "right") - 1
 
     def _pdf(self, x: Array, /) -> Array:
         return self._heights[self._bin(x)]
@@ -78,6 +83,11 @@ class Histogram(Continuous):
         k, tail = quantile_index(self._tails, p, upper), self._tails[upper]
         behind, ahead = np.abs(p - tail[k]) / self._heights[k], np.abs(tail[k + 1] - p) / self._heights[k]
         return np.where(behind < ahead, self.edges[k] + behind, self.edges[k + 1] - ahead)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        p = rng.random(count)
+        k = locate(self._tails[0], p, "right") - 1
+        return np.minimum(self.edges[k] + (p - self._tails[0][k]) / self._heights[k], self.edges[k + 1])
 
     def _standardised(self, order: int, unit: float) -> float:
         """The central moment of X / unit: each bin is its centre plus an even spread."""

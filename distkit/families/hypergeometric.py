@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, full
 from distkit.parameters import count
 
 
@@ -23,6 +23,7 @@ class Hypergeometric(Discrete):
     bad: int = attrs.field(validator=count)
     draws: int = attrs.field(validator=count)
 
+    _takes_scalars = _is_smooth = True
     _table_draws = 2**17
 
     def __attrs_post_init__(self) -> None:
@@ -40,7 +41,7 @@ class Hypergeometric(Discrete):
         """Three binomial masses with any one p; at this p none of them is small."""
         total = self.good + self.bad
         p = (self.draws + 0.5) / (total + 1)
-        whole = beta.log_binomial(np.zeros_like(k) + self.draws, total, p)
+        whole = beta.log_binomial(full(k, self.draws), total, p)
         return beta.log_binomial(k, self.good, p) + beta.log_binomial(self.draws - k, self.bad, p) - whole
 
     def _sample(self, size: int, rng: Generator, /) -> Any:

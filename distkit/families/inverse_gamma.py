@@ -3,13 +3,15 @@ from typing import Any
 
 import attrs
 import numpy as np
+import scipy
 from numpy.random import Generator
 
+from distkit.families.gamma import Gamma
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import TINY
-from distkit.numerics.logs import log_ratio
+from distkit.numerics.arrays import Array, Values, choose, full, outside, patch
+from distkit.numerics.doubles import HUGE, NAN, TINY
+from distkit.numerics.logs import log_quotient
 from distkit.parameters import positive
 
 
@@ -23,16 +25,23 @@ class InverseGamma(RawMoments):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
     support = (0.0, math.inf)
-    _table_quantiles, _table_draws = 2**13, 2**18
+    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
 
     def _as_gamma(self, x: Array) -> tuple[Array, float, Array]:
         """The gamma functions take a value and a scale, which here trade places."""
-        return np.zeros_like(x) + self.scale, self.shape, x
+        return full(x, self.scale), self.shape, x
 
     def _logpdf(self, x: Array, /) -> Array:
-        scale, shape, _ = self._as_gamma(x)
-        return np.where(x > 0, gamma.log_density(scale, shape, x) + log_ratio(scale, x), -np.inf)
+        def far(x: Array, a: Values, s: Values) -> Array:
+            return choose(x > 0, gamma.log_density(full(x, s), a, x) + log_quotient(full(x, s), x), -np.inf)
+
+        z = self.scale / x
+        logs = gamma.log_density(z, self.shape + 2, 1.0) + (
+            np.log(self.shape) + np.log1p(self.shape) - np.log(self.scale)
+        )
+        return patch(logs, outside(z, TINY, HUGE), far, x, self.shape, self.scale)
 
     def _cdf(self, x: Array, /) -> Array:
         return gamma.upper(*self._as_gamma(x))
@@ -53,7 +62,7 @@ class InverseGamma(RawMoments):
         return self._inverted(gamma.quantile(q, self.shape, 1.0, from_above=False))
 
     def _inverted(self, z: Array) -> Array:
-        return np.where(z > TINY, self.scale / z, np.nan)
+        return choose(z > TINY, self.scale / z, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
         # A tiny shape's draws underflow.
@@ -68,3 +77,6 @@ class InverseGamma(RawMoments):
 
     def _mode(self) -> float:
         return self.scale / (self.shape + 1)
+
+    def _entropy(self) -> float:
+        return Gamma(shape=self.shape).entropy() - 2 * float(scipy.special.digamma(self.shape)) + math.log(self.scale)

@@ -5,12 +5,11 @@ import attrs
 import numpy as np
 import scipy
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array, patch
-from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
+from distkit.numerics.arrays import Array, choose, lesser, patch
+from distkit.numerics.logs import LOG_SQRT_2PI, log1mexp, log1p
 from distkit.parameters import positive
 
 
@@ -24,6 +23,8 @@ class InverseGaussian(Continuous):
     mu: float = attrs.field(validator=positive)
     shape: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_tails = 2**15
     support = (0.0, math.inf)
     _table_draws = 2**19
 
@@ -34,35 +35,44 @@ class InverseGaussian(Continuous):
 
     def _logpdf(self, x: Array, /) -> Array:
         a, _ = self._standard(x)
-        return np.where(x > 0, np.log(self.shape) / 2 - 1.5 * np.log(x) - LOG_SQRT_2PI - a * a, -np.inf)
+        return patch((np.log(self.shape) / 2 - LOG_SQRT_2PI) - 1.5 * np.log(x) - a * a, x == 0, lambda: -np.inf)
 
-    def _log_tails(self, x: Array) -> tuple[NDArray[np.bool_], Array]:
-        """Whether the lower tail is the smaller, and the log of the smaller."""
+    def _cdf(self, x: Array, /) -> Array:
+        return _lower(*self._standard(x))
+
+    def _sf(self, x: Array, /) -> Array:
         a, width = self._standard(x)
-        lower = np.where(x > 0, np.log((scipy.special.erfcx(-a) + scipy.special.erfcx(a + width)) / 2) - a * a, -np.inf)
-        is_lower = (a < 0) & (lower < -LOG_2)
-        return is_lower, patch(
-            lower, ~is_lower, lambda a, width: np.log(normal.erfcx_drop(a, width) / 2) - a * a, a, width
-        )
+        first = scipy.special.ndtr(-math.sqrt(2) * a)
+        tail = first - _reflection(a, width)
+        return patch(tail, tail < first / 16, lambda a, width: np.exp(_log_upper(a, width)), a, width)
 
     def _logcdf(self, x: Array, /) -> Array:
-        is_lower, smaller = self._log_tails(x)
-        return np.where(is_lower, smaller, log1mexp(smaller))
+        def far(a: Array, width: Array) -> Array:
+            logs = np.log((scipy.special.erfcx(-a) + scipy.special.erfcx(a + width)) / 2) - a * a
+            return choose(a > -np.inf, logs, -np.inf)
+
+        a, width = self._standard(x)
+        tail = _lower(a, width)
+        logs = patch(np.log(tail), tail > 0.98, lambda a, width: log1mexp(_log_upper(a, width)), a, width)
+        return patch(logs, tail < 1e-280, far, a, width)
 
     def _logsf(self, x: Array, /) -> Array:
-        is_lower, smaller = self._log_tails(x)
-        return np.where(is_lower, log1mexp(smaller), smaller)
+        a, width = self._standard(x)
+        lower = _lower(a, width)
+        return patch(log1p(-lower), lower > 0.95, _log_upper, a, width)
 
     def _hazard(self, x: Array, /) -> Array:
+        def far(a: Array, width: Array, x: Array) -> Array:
+            return width / x / math.sqrt(math.pi) / normal.erfcx_drop(a, width)
+
         a, width = self._standard(x)
-        far = width / x / math.sqrt(math.pi) / normal.erfcx_drop(np.maximum(a, 1), width)
-        return np.where(a > 1, far, np.exp(self._logpdf(x) - self._logsf(x)))
+        return patch(np.exp(self._logpdf(x)) / self._sf(x), a > 2, far, a, width, x)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         """Michael, Schucany and Haas 1976, with the smaller root in a form that does not cancel."""
         y = rng.standard_normal(count) ** 2 * (self.mu / self.shape / 2)
         ratio = 1 + y + np.sqrt(y) * np.sqrt(y + 2)
-        return self.mu * np.where(rng.random(count) * (1 + ratio) <= ratio, 1 / ratio, ratio)  # type: ignore[no-any-return]
+        return self.mu * choose(rng.random(count) * (1 + ratio) <= ratio, 1 / ratio, ratio)
 
     def _mean(self) -> float:
         return self.mu
@@ -83,3 +93,16 @@ class InverseGaussian(Continuous):
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         mu = fixed.get("mu", data.mean())
         return {"mu": mu, "shape": 1 / (np.square((data - mu) / mu) / data).mean()}
+
+
+def _reflection(a: Array, width: Array) -> Array:
+    """What the paths that have touched the barrier and turned back add to the lower tail."""
+    return choose(width < np.inf, np.exp(-a * a) * scipy.special.erfcx(a + width) / 2, 0.0)
+
+
+def _lower(a: Array, width: Array) -> Array:
+    return lesser(scipy.special.ndtr(math.sqrt(2) * a) + _reflection(a, width), 1.0)
+
+
+def _log_upper(a: Array, width: Array) -> Array:
+    return np.log(normal.erfcx_drop(a, width) / 2) - a * a

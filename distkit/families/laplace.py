@@ -3,9 +3,10 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, greater
 from distkit.numerics.logs import LOG_2
 from distkit.parameters import finite, positive
 
@@ -20,6 +21,9 @@ class Laplace(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**19
+
     def _log_density(self, z: Array) -> Array:
         return -z - LOG_2
 
@@ -33,7 +37,10 @@ class Laplace(Symmetric):
         return -np.log(2 * tail)
 
     def _hazard(self, x: Array, /) -> Array:
-        return 1 / (2 * np.exp(np.maximum((self.loc - x) / self.scale, 0)) - 1) / self.scale  # type: ignore[no-any-return]
+        return 1 / (2 * np.exp(greater((self.loc - x) / self.scale, 0.0)) - 1) / self.scale  # type: ignore[no-any-return]
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.laplace(self.loc, self.scale, count)
 
     def _std(self) -> float:
         return math.sqrt(2) * self.scale
@@ -47,4 +54,4 @@ class Laplace(Symmetric):
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         loc = fixed.get("loc", np.median(data))
-        return {"loc": loc, "scale": np.abs(data - loc).mean()}
+        return {"loc": loc, "scale": abs(data - loc).mean()}

@@ -2,11 +2,11 @@ import math
 
 import attrs
 import numpy as np
-import scipy
+from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import TINY
+from distkit.numerics.arrays import Array, greater, patch
+from distkit.numerics.logs import MAX_LOG, log1p, log_ratio
 from distkit.parameters import finite, positive
 
 
@@ -20,17 +20,32 @@ class Logistic(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**19
+
     def _log_density(self, z: Array) -> Array:
-        return -z - 2 * np.log1p(np.exp(-z))  # type: ignore[no-any-return]
+        return -z - 2 * np.log(1 + np.exp(-z))  # type: ignore[no-any-return]
+
+    def _pdf(self, x: Array, /) -> Array:
+        z = abs((x - self.loc) / self.scale)
+        odds = np.exp(-z)
+        total = 1 + odds
+        return patch(
+            odds / (total * total) / self.scale, z > MAX_LOG, lambda z, s: np.exp(-z - np.log(s)), z, self.scale
+        )
 
     def _beyond(self, z: Array) -> Array:
-        return scipy.special.expit(-z)
+        """For z of either sign."""
+        return 1 / (1 + np.exp(z))  # type: ignore[no-any-return]
 
-    def _log_beyond(self, z: Array) -> Array:
-        return scipy.special.log_expit(-z)
+    def _tail(self, z: Array, log: bool) -> Array:
+        return -greater(z, 0.0) - log1p(np.exp(-abs(z))) if log else self._beyond(z)
 
-    def _distance(self, tail: Array) -> Array:
-        return np.log1p((1 - 2 * tail) / np.maximum(tail, TINY)) + np.log(np.maximum(TINY / tail, 1))
+    def _standard_quantile(self, p: Array) -> Array:
+        return log_ratio(p, 1 - p)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.logistic(self.loc, self.scale, count)
 
     def _hazard(self, x: Array, /) -> Array:
         return self._cdf(x) / self.scale

@@ -3,18 +3,17 @@ from typing import Any
 
 import attrs
 import numpy as np
-import scipy
 from numpy.random import Generator
 
-from distkit.distribution.base import Continuous
+from distkit.families.shared.normal_like import NormalLike
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, choose, patch
 from distkit.numerics.logs import LOG_SQRT_2PI
 from distkit.parameters import finite, positive
 
 
 @attrs.frozen(kw_only=True)
-class LogNormal(Continuous):
+class LogNormal(NormalLike):
     """exp of a normal with mean mu and standard deviation sigma, on x >= 0.
 
     In SciPy: `lognorm(sigma, scale=exp(mu))`.
@@ -23,43 +22,24 @@ class LogNormal(Continuous):
     mu: float = attrs.field(validator=finite)
     sigma: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     support = (0.0, math.inf)
     _table_draws = 2**20
 
     def _standard(self, x: Array) -> Array:
         return (np.log(x) - self.mu) / self.sigma
 
+    def _restored(self, z: Array) -> Array:
+        return np.exp(self.mu + self.sigma * z)
+
     def _logpdf(self, x: Array, /) -> Array:
-        z = self._standard(x)
-        return np.where(x > 0, -0.5 * z * z - np.log(x) - (LOG_SQRT_2PI + np.log(self.sigma)), -np.inf)
-
-    def _cdf(self, x: Array, /) -> Array:
-        return scipy.special.ndtr(self._standard(x))
-
-    def _sf(self, x: Array, /) -> Array:
-        return scipy.special.ndtr(-self._standard(x))
-
-    def _logcdf(self, x: Array, /) -> Array:
-        return scipy.special.log_ndtr(self._standard(x))
-
-    def _logsf(self, x: Array, /) -> Array:
-        return scipy.special.log_ndtr(-self._standard(x))
+        logs = np.log(x)
+        z = (logs - self.mu) / self.sigma
+        return patch(-0.5 * z * z - logs - (LOG_SQRT_2PI + np.log(self.sigma)), x == 0, lambda: -np.inf)
 
     def _hazard(self, x: Array, /) -> Array:
         z = self._standard(x)
-        return np.where(z > -30, normal.hazard(z) / self.sigma / x, np.exp(self._logpdf(x)))
-
-    def _ppf(self, p: Array, /) -> Array:
-        return np.exp(self.mu + self.sigma * scipy.special.ndtri(p))
-
-    def _isf(self, q: Array, /) -> Array:
-        return np.exp(self.mu - self.sigma * scipy.special.ndtri(q))
-
-    def _ilogcdf(self, log_p: Array, /) -> Array:
-        return np.exp(self.mu + self.sigma * normal.ilogcdf(log_p))
-
-    def _ilogsf(self, log_q: Array, /) -> Array:
-        return np.exp(self.mu - self.sigma * normal.ilogcdf(log_q))
+        return choose(z > -30, normal.hazard(z, self.sigma) / x, np.exp(self._logpdf(x)))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return rng.lognormal(self.mu, self.sigma, count)

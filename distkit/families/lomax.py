@@ -1,6 +1,9 @@
 import attrs
+import numpy as np
 
 from distkit.families.shared.burr_like import BurrLike
+from distkit.numerics.arrays import Array, patch
+from distkit.numerics.logs import log1p, log_quotient
 from distkit.parameters import positive
 
 
@@ -14,8 +17,19 @@ class Lomax(BurrLike):
     alpha: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
     c = 1.0
 
     @property
     def k(self) -> float:
         return self.alpha
+
+    def _logpdf(self, x: Array, /) -> Array:
+        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * self._log_growth(x)  # type: ignore[no-any-return]
+
+    def _logsf(self, x: Array, /) -> Array:
+        return -self.alpha * self._log_growth(x)
+
+    def _log_growth(self, x: Array) -> Array:
+        logs = log1p(x / self.scale)
+        return patch(logs, logs != logs, log_quotient, x, self.scale)

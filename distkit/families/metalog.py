@@ -27,6 +27,8 @@ class Metalog(Continuous):
 
     coefficients: Array = attrs.field(converter=frozen_array, eq=array_key, validator=finite, repr=show_array)
 
+    _table_tails = 2**15
+
     def __attrs_post_init__(self) -> None:
         if self.coefficients.ndim != 1 or not 2 <= self.coefficients.size <= 32:
             raise ParameterError(f"coefficients must be from 2 to 32 numbers, got {self.coefficients!r}")

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, choose, clamp, full
 from distkit.parameters import positive, positive_probability
 
 
@@ -22,15 +22,16 @@ class NegativeBinomial(Discrete):
     successes: float = attrs.field(validator=positive)
     p: float = attrs.field(validator=positive_probability)
 
+    _takes_scalars = _is_smooth = True
     _table_quantiles, _table_draws = 2**11, 2**17
 
     @property
     def support(self) -> tuple[float, float]:
-        high: Any = np.where(self.p == 1, 0.0, math.inf)[()]
+        high: Any = choose(self.p == 1, 0.0, math.inf)
         return 0.0, high
 
     def _as_beta(self, k: Array) -> tuple[Array, float, Array]:
-        return np.zeros_like(k) + self.p, self.successes, k + 1
+        return full(k, self.p), self.successes, k + 1
 
     def _logpmf(self, k: Array, /) -> Array:
         return beta.log_density(*self._as_beta(k)) + np.log(self.p) - np.log(self.successes + k)  # type: ignore[no-any-return]
@@ -60,7 +61,8 @@ class NegativeBinomial(Discrete):
         """From the gamma law with the same first three moments."""
         r, q = self.successes, 1 - self.p
         shape, scale = 4 * r * q / (1 + q) ** 2, (1 + q) / 2 / self.p
-        return np.nan_to_num(scale * inverse(shape, p) - r * q / (1 + q), posinf=np.inf).clip(*self.support)  # type: ignore[no-any-return]
+        k = scale * inverse(shape, p) - r * q / (1 + q)
+        return clamp(choose(k == k, k, 0.0), *self.support)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
         # NumPy's Poisson step loses digits at a rate above 1e7.

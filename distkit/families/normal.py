@@ -3,11 +3,10 @@ from typing import Any
 
 import attrs
 import numpy as np
-import scipy
 from numpy.random import Generator
 
-from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
+from distkit.families.shared.normal_like import NormalLike
 from distkit.normals.base import NormalGenerator
 from distkit.normals.ziggurat import Ziggurat
 from distkit.numerics import normal
@@ -20,7 +19,7 @@ _OWN_ZIGGURAT_FROM = 2**14
 
 
 @attrs.frozen
-class Normal(Continuous):
+class Normal(NormalLike):
     """Density exp(-z²/2) / (sigma √(2π)) with z = (x - mu) / sigma. `generator` makes its draws.
 
     In SciPy: `norm(mu, sigma)`.
@@ -29,6 +28,8 @@ class Normal(Continuous):
     mu: float = attrs.field(default=0.0, validator=finite)
     sigma: float = attrs.field(default=1.0, validator=positive)
     generator: NormalGenerator | None = attrs.field(default=None, kw_only=True)
+
+    _takes_scalars = _is_smooth = True
 
     @generator.validator
     def _check_generator(self, _: "attrs.Attribute[Any]", generator: object) -> None:
@@ -43,37 +44,15 @@ class Normal(Continuous):
     def _standard(self, x: Array) -> Array:
         return (x - self.mu) / self.sigma
 
+    def _restored(self, z: Array) -> Array:
+        return self.mu + self.sigma * z
+
     def _logpdf(self, x: Array, /) -> Array:
         z = self._standard(x)
         return -0.5 * z * z - (LOG_SQRT_2PI + np.log(self.sigma))  # type: ignore[no-any-return]
 
-    def _cdf(self, x: Array, /) -> Array:
-        return scipy.special.ndtr(self._standard(x))
-
-    def _sf(self, x: Array, /) -> Array:
-        return scipy.special.ndtr(-self._standard(x))
-
-    def _logcdf(self, x: Array, /) -> Array:
-        return scipy.special.log_ndtr(self._standard(x))
-
-    def _logsf(self, x: Array, /) -> Array:
-        return scipy.special.log_ndtr(-self._standard(x))
-
     def _hazard(self, x: Array, /) -> Array:
-        z = self._standard(x)
-        return np.where(z > -30, normal.hazard(z) / self.sigma, np.exp(self._logpdf(x)))
-
-    def _ppf(self, p: Array, /) -> Array:
-        return self.mu + self.sigma * scipy.special.ndtri(p)
-
-    def _isf(self, q: Array, /) -> Array:
-        return self.mu - self.sigma * scipy.special.ndtri(q)
-
-    def _ilogcdf(self, log_p: Array, /) -> Array:
-        return self.mu + self.sigma * normal.ilogcdf(log_p)
-
-    def _ilogsf(self, log_q: Array, /) -> Array:
-        return self.mu - self.sigma * normal.ilogcdf(log_q)
+        return normal.hazard(self._standard(x), self.sigma)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         if self.generator is not None:
@@ -123,5 +102,5 @@ class Normal(Continuous):
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         mu = fixed.get("mu", data.mean())
-        unit = np.abs(data - mu).max()  # so that the squares stay in range
+        unit = abs(data - mu).max()  # so that the squares stay in range
         return {"mu": mu, "sigma": unit * np.sqrt(np.square((data - mu) / unit).mean())}

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics.arrays import Array, patch
-from distkit.numerics.logs import log_ratio
+from distkit.numerics.logs import log_above, log_ratio
 from distkit.parameters import positive
 
 
@@ -21,6 +21,7 @@ class Pareto(Continuous):
     alpha: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
     _table_draws = 2**21
 
     @property
@@ -28,10 +29,10 @@ class Pareto(Continuous):
         return self.scale, math.inf
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * log_ratio(x, self.scale)  # type: ignore[no-any-return]
+        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * log_above(x, self.scale)  # type: ignore[no-any-return]
 
     def _logsf(self, x: Array, /) -> Array:
-        return -self.alpha * log_ratio(x, self.scale)
+        return -self.alpha * log_above(x, self.scale)
 
     def _hazard(self, x: Array, /) -> Array:
         return self.alpha / x

@@ -9,8 +9,8 @@ from distkit.families.beta import Beta
 from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.checks import require_order
 from distkit.numerics import odds
-from distkit.numerics.arrays import Array
-from distkit.numerics.logs import log_ratio
+from distkit.numerics.arrays import Array, choose
+from distkit.numerics.logs import log_quotient
 from distkit.parameters import finite
 
 
@@ -25,6 +25,8 @@ class PERT(ByOdds):
     peak: float = attrs.field(validator=finite)
     high: float = attrs.field(validator=finite)
 
+    _takes_scalars = _is_smooth = True
+
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)
 
@@ -32,7 +34,7 @@ class PERT(ByOdds):
     def support(self) -> tuple[float, float]:
         return self.low, self.high
 
-    _table_quantiles, _table_draws = 2**13, 2**18
+    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
 
     @property
     def _shapes(self) -> tuple[float, float]:
@@ -40,15 +42,13 @@ class PERT(ByOdds):
         return 1 + 4 * ((self.peak - self.low) / width), 1 + 4 * ((self.high - self.peak) / width)
 
     def _odds(self, x: Array) -> tuple[Array, Array, float, float]:
-        return (x - self.low) / (self.high - x), log_ratio(x - self.low, self.high - x), *self._shapes
+        return x - self.low, self.high - x, *self._shapes
 
     def _logpdf(self, x: Array, /) -> Array:
         (a, b), width = self._shapes, self.high - self.low
-        powers = (
-            np.where(shape == 1, 0.0, (shape - 1) * log_ratio(gap, width))
-            for shape, gap in ((a, x - self.low), (b, self.high - x))
-        )
-        return np.add(*powers) - scipy.special.betaln(a, b) - np.log(width)  # type: ignore[no-any-return]
+        rise = choose(a == 1, 0.0, (a - 1) * log_quotient(x - self.low, width))
+        fall = choose(b == 1, 0.0, (b - 1) * log_quotient(self.high - x, width))
+        return rise + fall - (scipy.special.betaln(a, b) + np.log(width))  # type: ignore[no-any-return]
 
     def _ppf(self, p: Array, /) -> Array:
         return self._place(odds.quantile(p, *self._shapes, from_above=False))
@@ -58,7 +58,7 @@ class PERT(ByOdds):
 
     def _place(self, r: Array) -> Array:
         width = self.high - self.low
-        return np.where(r < 1, self.low + width * (r / (1 + r)), self.high - width / (1 + r))
+        return choose(r < 1, self.low + width * (r / (1 + r)), self.high - width / (1 + r))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self.low + (self.high - self.low) * rng.beta(*self._shapes, count)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, IntArray, branch
+from distkit.numerics.arrays import Array, IntArray, branch, choose, clamp, full, greater
 from distkit.parameters import non_negative
 
 #: NumPy's acceptance test loses digits in proportion to the rate; from here an expansion is exact to a double.
@@ -25,6 +25,7 @@ class Poisson(Discrete):
 
     rate: float = attrs.field(validator=non_negative)
 
+    _takes_scalars = _is_smooth = True
     _table_quantiles = 2**11
 
     @property
@@ -33,26 +34,26 @@ class Poisson(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
-        high: Any = np.where(self.rate == 0, 0.0, math.inf)[()]
+        high: Any = choose(self.rate == 0, 0.0, math.inf)
         return 0.0, high
 
     def _logpmf(self, k: Array, /) -> Array:
-        return gamma.log_density(np.zeros_like(k) + self.rate, k + 1, 1.0)
+        return gamma.log_density(full(k, self.rate), k + 1, 1.0)
 
     def _cdf(self, k: Array, /) -> Array:
-        return gamma.upper(np.zeros_like(k) + self.rate, k + 1, 1.0)
+        return gamma.upper(full(k, self.rate), k + 1, 1.0)
 
     def _sf(self, k: Array, /) -> Array:
-        return gamma.lower(np.zeros_like(k) + self.rate, k + 1, 1.0)
+        return gamma.lower(full(k, self.rate), k + 1, 1.0)
 
     def _logcdf(self, k: Array, /) -> Array:
-        return gamma.upper.log(np.zeros_like(k) + self.rate, k + 1, 1.0)
+        return gamma.upper.log(full(k, self.rate), k + 1, 1.0)
 
     def _logsf(self, k: Array, /) -> Array:
-        return gamma.lower.log(np.zeros_like(k) + self.rate, k + 1, 1.0)
+        return gamma.lower.log(full(k, self.rate), k + 1, 1.0)
 
     def _hazard(self, k: Array, /) -> Array:
-        return gamma.lower.kernel_ratio(np.zeros_like(k) + self.rate, k + 1, 1.0) / self.rate
+        return gamma.lower.kernel_ratio(full(k, self.rate), k + 1, 1.0) / self.rate
 
     def _ppf(self, p: Array, /) -> Array:
         return self._near_quantile(scipy.special.ndtri(p))
@@ -61,8 +62,8 @@ class Poisson(Discrete):
         return self._near_quantile(-scipy.special.ndtri(q))
 
     def _near_quantile(self, z: Array) -> Array:
-        z = np.maximum(z, -2 * np.sqrt(self.rate))  # the parabola turns back beyond
-        return np.floor(self.rate + np.sqrt(self.rate) * z + (2 + z * z) / 6).clip(*self.support)  # type: ignore[no-any-return]
+        z = greater(z, -2 * np.sqrt(self.rate))  # the parabola turns back beyond
+        return clamp(np.floor(self.rate + np.sqrt(self.rate) * z + (2 + z * z) / 6), *self.support)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
         if (is_ordinary := self.rate < _HUGE_RATE) is True or np.all(is_ordinary):

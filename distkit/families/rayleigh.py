@@ -3,9 +3,11 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.weibull_like import WeibullLike
 from distkit.numerics.arrays import Array
+from distkit.numerics.logs import log_quotient
 from distkit.parameters import positive
 
 
@@ -18,11 +20,23 @@ class Rayleigh(WeibullLike):
 
     scale: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     shape = 2.0
 
     @property
     def _unit(self) -> float:
         return math.sqrt(2) * self.scale
+
+    def _logpdf(self, x: Array, /) -> Array:
+        z = x / self.scale
+        return log_quotient(x, self.scale) - 0.5 * z * z - np.log(self.scale)  # type: ignore[no-any-return]
+
+    def _logsf(self, x: Array, /) -> Array:
+        z = x / self.scale
+        return -0.5 * z * z
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return rng.rayleigh(self.scale, count)
 
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, any_set, choose, lesser, outside, patch
 from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
 from distkit.parameters import finite, positive
 
@@ -23,22 +23,40 @@ class SkewNormal(Continuous):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_tails = 2**15
     _table_draws = 2**20
+
+    def _pdf(self, x: Array, /) -> Array:
+        z = (x - self.loc) / self.scale
+        standard = np.exp(LOG_2 - LOG_SQRT_2PI - 0.5 * z * z) * scipy.special.ndtr(self.alpha * z)
+        density = standard / self.scale
+        return (
+            choose(standard > 1e-100, density, np.exp(self._logpdf(x)))
+            if any_set(outside(standard, 1e-100, 1.0))
+            else density
+        )
 
     def _logpdf(self, x: Array, /) -> Array:
         z = (x - self.loc) / self.scale
-        log_skew = scipy.special.log_ndtr(np.where(self.alpha == 0, 0.0, self.alpha * z))
+        log_skew = scipy.special.log_ndtr(choose(self.alpha == 0, 0.0, self.alpha * z))
         return log_skew - z * z / 2 + (LOG_2 - LOG_SQRT_2PI - np.log(self.scale))  # type: ignore[no-any-return]
 
+    def _cdf(self, x: Array, /) -> Array:
+        return _lower((x - self.loc) / self.scale, self.alpha, log=False)
+
+    def _sf(self, x: Array, /) -> Array:
+        return _lower((self.loc - x) / self.scale, -self.alpha, log=False)
+
     def _logcdf(self, x: Array, /) -> Array:
-        return _log_lower((x - self.loc) / self.scale, self.alpha)
+        return _lower((x - self.loc) / self.scale, self.alpha, log=True)
 
     def _logsf(self, x: Array, /) -> Array:
-        return _log_lower((self.loc - x) / self.scale, -self.alpha)
+        return _lower((self.loc - x) / self.scale, -self.alpha, log=True)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         folded, free = rng.standard_normal((2, count))
-        return self.loc + self.scale * ((self.alpha * np.abs(folded) + free) / np.hypot(1, self.alpha))  # type: ignore[no-any-return]
+        return self.loc + self.scale * ((self.alpha * abs(folded) + free) / np.hypot(1, self.alpha))  # type: ignore[no-any-return]
 
     @property
     def _drift(self) -> float:
@@ -58,13 +76,21 @@ class SkewNormal(Continuous):
         return 2 * (math.pi - 3) * (self._drift**2 / (1 - self._drift**2)) ** 2
 
 
+def _lower(z: Array, alpha: float, *, log: bool) -> Array:
+    """Owen's form is good to an absolute 2e-16, so it serves until a tail has lost two digits."""
+    tail = scipy.special.ndtr(z) - 2 * scipy.special.owens_t(z, alpha)
+    if log:
+        return patch(np.log(tail), outside(tail, 0.01, 0.99), _log_lower, z, alpha)
+    return patch(lesser(tail, 1.0), outside(tail, 0.01, 2.0), lambda z, alpha: np.exp(_log_lower(z, alpha)), z, alpha)
+
+
 def _log_lower(z: Array, alpha: float) -> Array:
     """The short tail is a wedge of the plane, and the long one is twice the normal's, less that wedge."""
-    h = np.minimum(np.abs(z), 1e200)
-    short, doubled = normal.log_wedge(h, np.abs(alpha)), LOG_2 + scipy.special.log_ndtr(-h)
+    h = lesser(abs(z), 1e200)
+    short, doubled = normal.log_wedge(h, abs(alpha)), LOG_2 + scipy.special.log_ndtr(-h)
     long = doubled + log1mexp(np.fmin(short - doubled, -LOG_2))
-    rest_of_long = np.where(
+    rest_of_long = choose(
         long < -LOG_2, log1mexp(long), np.logaddexp(short, np.log(scipy.special.erf(h / math.sqrt(2))))
     )
-    long = np.where(long < -LOG_2, long, log1mexp(rest_of_long))
-    return np.where(alpha >= 0, np.where(z <= 0, short, rest_of_long), np.where(z <= 0, long, log1mexp(short)))
+    long = choose(long < -LOG_2, long, log1mexp(rest_of_long))
+    return choose(alpha >= 0, choose(z <= 0, short, rest_of_long), choose(z <= 0, long, log1mexp(short)))

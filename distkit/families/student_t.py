@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics import beta, odds
-from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import EPS
-from distkit.numerics.logs import LOG_2, digamma_error
+from distkit.numerics.arrays import Array, choose, patch
+from distkit.numerics.doubles import EPS, NAN
+from distkit.numerics.logs import LOG_2, digamma_error, log1p
 from distkit.parameters import positive
 
 
@@ -23,15 +23,16 @@ class StudentT(Symmetric):
 
     df: float = attrs.field(validator=positive)
 
+    _takes_scalars = _is_smooth = True
     loc, scale = 0.0, 1.0
-    _table_quantiles, _table_draws = 2**13, 2**18
+    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
 
     def _odds(self, z: Array) -> tuple[Array, Array]:
-        return z / self.df * z, 2 * np.log(z) - np.log(self.df)
+        return z, self.df / z
 
     def _log_density(self, z: Array) -> Array:
-        ratio, log_ratio = self._odds(z)
-        growth = np.where(ratio < np.inf, np.log1p(ratio), log_ratio)
+        growth = log1p(z / self.df * z)
+        growth = patch(growth, growth != growth, lambda z, df: 2 * np.log(z) - np.log(df), z, self.df)
         return -(self.df + 1) / 2 * growth - (beta.log_beta(0.5, self.df / 2) + np.log(self.df) / 2)  # type: ignore[no-any-return]
 
     def _beyond(self, z: Array) -> Array:
@@ -41,11 +42,10 @@ class StudentT(Symmetric):
         return odds.tail(*self._odds(z), 0.5, self.df / 2, upper=True, log=True) - LOG_2
 
     def _distance(self, tail: Array) -> Array:
-        """SciPy's inverse, where it proves to be within 2e-13."""
-        z = np.abs(np.nan_to_num(scipy.special.stdtrit(self.df, tail)))
-        slack = 2e-13 * z + 4 * EPS
-        holds = (self._beyond(z + slack) <= tail) & (tail <= self._beyond(np.maximum(z - slack, 0)))
-        return np.where(holds, z, np.nan)
+        """SciPy's inverse, where the tail and its slope prove it to be within 2e-13."""
+        z: Any = abs(scipy.special.stdtrit(self.df, tail))
+        allowed = (2e-13 * z + 4 * EPS) * np.exp(self._log_density(z))
+        return choose(abs(self._beyond(choose(z == z, z, 0.0)) - tail) < allowed, z, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
         # With few degrees of freedom, NumPy's chi-squared draw underflows.

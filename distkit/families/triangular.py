@@ -6,9 +6,9 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, choose, lesser, patch
 from distkit.numerics.doubles import TINY
-from distkit.numerics.logs import LOG_2, log_ratio
+from distkit.numerics.logs import LOG_2, log_quotient
 from distkit.parameters import finite
 
 
@@ -23,6 +23,8 @@ class Triangular(Continuous):
     peak: float = attrs.field(validator=finite)
     high: float = attrs.field(validator=finite)
 
+    _takes_scalars = _is_smooth = True
+
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)
 
@@ -30,13 +32,17 @@ class Triangular(Continuous):
     def support(self) -> tuple[float, float]:
         return self.low, self.high
 
+    def _pdf(self, x: Array, /) -> Array:
+        rising, falling = (x - self.low) / (self.peak - self.low), (self.high - x) / (self.high - self.peak)
+        return patch(lesser(rising, falling), x == self.peak, lambda: np.float64(1)) * (2 / (self.high - self.low))
+
     def _logpdf(self, x: Array, /) -> Array:
-        rising, falling = log_ratio(x - self.low, self.peak - self.low), log_ratio(self.high - x, self.high - self.peak)
-        return (  # type: ignore[no-any-return]
-            np.where(x == self.peak, 0.0, np.where(x < self.peak, rising, falling))
-            + LOG_2
-            - np.log(self.high - self.low)
-        )
+        def at_foot(x: Array, low: float, peak: float, high: float) -> Array:
+            logs = choose(x < peak, log_quotient(x - low, peak - low), log_quotient(high - x, high - peak))
+            return logs + LOG_2 - np.log(high - low)  # type: ignore[no-any-return]
+
+        density, width = self._pdf(x), self.high - self.low
+        return patch(np.log(density), density < TINY / width + TINY, at_foot, x, self.low, self.peak, self.high)
 
     def _cdf(self, x: Array, /) -> Array:
         return _tail(x, self.low, self.peak, self.high)
@@ -85,19 +91,31 @@ class Triangular(Continuous):
 
 def _tail(x: Array, low: float, peak: float, high: float) -> Array:
     past = (peak - low) + (x - peak) * (1 + (high - x) / (high - peak))
-    return np.where(x > peak, past, (x - low) * np.fmin((x - low) / (peak - low), 1)) / (high - low)
+    return choose(x > peak, past, (x - low) * ((x - low) / (peak - low + (peak == low)))) / (high - low)
 
 
 def _log_tail(x: Array, low: float, peak: float, high: float) -> Array:
-    tail, early = _tail(x, low, peak, high), log_ratio(x - low, high - low)
-    early += np.where(peak > low, log_ratio(x - low, peak - low), LOG_2)
-    return np.where(tail > 0.5, np.log1p(-_tail(-x, -high, -peak, -low)), np.where(tail > TINY, np.log(tail), early))
+    def underflowed(x: Array, low: float, peak: float, high: float) -> Array:
+        return log_quotient(x - low, high - low) + choose(peak > low, log_quotient(x - low, peak - low), LOG_2)
+
+    def near_one(x: Array, low: float, peak: float, high: float) -> Array:
+        return np.log1p(-_tail(-x, -high, -peak, -low))
+
+    tail, arguments = _tail(x, low, peak, high), (x, low, peak, high)
+    return patch(patch(np.log(tail), tail > 0.98, near_one, *arguments), tail < TINY, underflowed, *arguments)
 
 
 def _quantile(p: Array, low: float, peak: float, high: float) -> Array:
     def from_low(p: Array, low: float, peak: float, high: float) -> Array:
         past = p * (high - low) - (peak - low)
         before = low + np.sqrt(p) * np.sqrt(high - low) * np.sqrt(peak - low)
-        return np.where(past > 0, peak + past / (1 + np.sqrt(1 - past / (high - peak))), before)  # type: ignore[no-any-return]
+        return choose(past > 0, peak + past / (1 + np.sqrt(1 - past / (high - peak))), before)
 
-    return np.where(p > 0.5, -from_low(1 - p, -high, -peak, -low), from_low(p, low, peak, high))
+    def from_nearer_end(p: Array, low: float, peak: float, high: float) -> Array:
+        return choose(p > 0.5, -from_low(1 - p, -high, -peak, -low), from_low(p, low, peak, high))
+
+    width = high - low
+    rise, fall = (peak - low) / width, (high - peak) / width
+    x = choose(p < rise, low + width * np.sqrt(p * rise), high - width * np.sqrt((1 - p) * fall))
+    # The plain form is good to an ulp of the width, which is not enough near zero.
+    return patch(x, abs(x) < width / 256, from_nearer_end, p, low, peak, high)

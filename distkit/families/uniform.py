@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array, branch
-from distkit.numerics.logs import log_ratio
+from distkit.numerics.arrays import Array, any_set, full, patch
+from distkit.numerics.logs import log_quotient
 from distkit.parameters import finite
 
 
@@ -22,6 +22,7 @@ class Uniform(Continuous):
     low: float = attrs.field(default=0.0, validator=finite)
     high: float = attrs.field(default=1.0, validator=finite)
 
+    _takes_scalars = _is_smooth = True
     _table_quantiles = math.inf
 
     def __attrs_post_init__(self) -> None:
@@ -36,10 +37,10 @@ class Uniform(Continuous):
         return self.low, self.high
 
     def _pdf(self, x: Array, /) -> Array:
-        return np.ones_like(x) / self._width
+        return full(x, 1 / self._width)
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.zeros_like(x) - np.log(self._width)  # type: ignore[no-any-return]
+        return full(x, -np.log(self._width))
 
     def _cdf(self, x: Array, /) -> Array:
         return (x - self.low) / self._width
@@ -54,11 +55,10 @@ class Uniform(Continuous):
         return _log_share(self.high - x, x - self.low, self._width)
 
     def _ppf(self, p: Array, /) -> Array:
-        # From the nearer end, which keeps relative accuracy if that end is 0.
-        return np.where(p > 0.5, self.high - (1 - p) * self._width, self.low + p * self._width)
+        return _along(p, self.low, self.high)
 
     def _isf(self, q: Array, /) -> Array:
-        return np.where(q > 0.5, self.low + (1 - q) * self._width, self.high - q * self._width)
+        return _along(q, self.high, self.low)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         draws = rng.random(count)
@@ -92,5 +92,13 @@ class Uniform(Continuous):
         return {"low": data.min(), "high": data.max()}
 
 
+def _along(p: Array, start: float, end: float) -> Array:
+    """Measured from the start, unless the end is so near 0 that it would lose its relative accuracy."""
+    x = start + p * (end - start)
+    if not any_set(near_zero := 16 * abs(end) < abs(end - start)):
+        return x
+    return patch(x, near_zero & (p > 0.9375), lambda p, start, end: end - (1 - p) * (end - start), p, start, end)
+
+
 def _log_share(part: Array, rest: Array, whole: float) -> Array:
-    return branch(part < rest, lambda a, _, w: log_ratio(a, w), lambda _, b, w: np.log1p(-b / w), part, rest, whole)
+    return patch(log_quotient(part, whole), rest < whole / 16, lambda rest, whole: np.log1p(-rest / whole), rest, whole)

@@ -7,13 +7,17 @@ import scipy
 from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, choose, greater, lesser, patch
+from distkit.numerics.doubles import NAN
 from distkit.numerics.gauss import unit_mean
+from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2
 from distkit.parameters import finite, non_negative
 
 #: The tails are integrated until the density has fallen by exp(-40), on which 32 Gauss nodes are exact.
 _FALL, _NODES = 40.0, 32
+#: The series has 14 + 9 √kappa terms above 1e-17, which beyond here cost as much as the integral.
+_MAX_SERIES_KAPPA = 100.0
 
 
 @attrs.frozen(kw_only=True)
@@ -26,8 +30,9 @@ class VonMises(Symmetric):
     kappa: float = attrs.field(validator=non_negative)
     mu: float = attrs.field(default=0.0, validator=finite)
 
+    _takes_scalars = _is_smooth = True
     scale = 1.0
-    _table_quantiles, _table_draws = 2**13, 2**18
+    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
 
     @property
     def loc(self) -> float:
@@ -44,19 +49,35 @@ class VonMises(Symmetric):
         sine, cosine, rise = np.sin(z / 2), np.cos(z / 2), _FALL / 2 / np.float64(self.kappa)
         # A difference of arcsines, which is NaN if the density never falls that far.
         reach = 2 * np.arcsin(rise / (np.sqrt(sine**2 + rise) * cosine + sine * np.sqrt(cosine**2 - rise)))
-        reach = np.fmin(reach, np.maximum(math.pi - z, 0))
+        reach = np.fmin(reach, greater(math.pi - z, 0.0))
 
-        def fallen(share: float) -> Array:
+        def fallen(share: Array) -> Array:
             half = share * reach / 2
             return np.exp(-2 * self.kappa * np.sin(half) * np.sin(z + half))  # type: ignore[no-any-return]
 
-        return np.minimum(self._log_density(z) + np.log(reach * unit_mean(fallen, _NODES)), -LOG_2)  # type: ignore[no-any-return]
+        return lesser(self._log_density(z) + np.log(reach * unit_mean(fallen, _NODES, z)), -LOG_2)
 
     def _beyond(self, z: Array) -> Array:
-        return np.exp(self._log_beyond(z))
+        def integrated(z: Array) -> Array:
+            return np.exp(self._log_beyond(z))
+
+        if type(self.kappa) is not float or self.kappa > _MAX_SERIES_KAPPA:
+            return integrated(z)
+        # Clenshaw's sum of the Fourier series, which is good to an absolute 1e-15 (Hill 1977, "Algorithm 518").
+        doubled, current, last = 2 * np.cos(z), 0.0, 0.0
+        for term in self._series:
+            current, last = doubled * current - last + term, current
+        tail = 0.5 - (z + 2 * np.sin(z) * current) / (2 * math.pi)
+        return patch(tail, tail < 0.01, integrated, z)
+
+    @lazy
+    def _series(self) -> list[float]:
+        """I_k / (k I_0), highest k first."""
+        k = np.arange(int(14 + 9 * math.sqrt(self.kappa)), 0, -1)
+        return (scipy.special.ive(k, self.kappa) / (k * scipy.special.i0e(self.kappa))).tolist()  # type: ignore[no-any-return]
 
     def _distance(self, tail: Array) -> Array:
-        return np.where(tail == 0.5, 0.0, np.nan)
+        return choose(tail == 0.5, 0.0, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
         # Outside this range NumPy approximates.
@@ -65,3 +86,9 @@ class VonMises(Symmetric):
 
     def _mode(self) -> float:
         return self.mu if self.kappa else self.mu - math.pi
+
+    def _entropy(self) -> float | None:
+        i0, i1 = scipy.special.i0e(self.kappa), scipy.special.i1e(self.kappa)
+        return (
+            float(np.log(2 * math.pi * i0) + self.kappa * (1 - i1 / i0)) if self.kappa < 1e3 else None
+        )  # or it cancels

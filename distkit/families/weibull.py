@@ -2,6 +2,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.weibull_like import WeibullLike
 from distkit.numerics.arrays import Array
@@ -19,9 +20,16 @@ class Weibull(WeibullLike):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
+    _takes_scalars = _is_smooth = True
+    _table_tails = 2**18
+    _table_draws = 2**19
+
     @property
     def _unit(self) -> float:
         return self.scale
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self._ilogsf(-rng.standard_exponential(count))
 
     @classmethod
     def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:

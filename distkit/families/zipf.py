@@ -1,12 +1,14 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
 import scipy
+from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import zeta
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, choose, greater, patch
 from distkit.numerics.doubles import EPS, HUGE
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2
@@ -22,6 +24,8 @@ class Zipf(Discrete):
 
     s: float = attrs.field(validator=Range(1 + EPS, HUGE, "finite and above 1"))
 
+    _takes_scalars = _is_smooth = True
+    _table_draws = 2**17
     support = (1.0, math.inf)
 
     @lazy
@@ -33,7 +37,7 @@ class Zipf(Discrete):
 
     def _cdf(self, k: Array, /) -> Array:
         log_sf = self._logsf(k)
-        return np.where(log_sf < -LOG_2, -np.expm1(log_sf), zeta.head_sum(self.s, k) / np.exp(self._log_total))
+        return choose(log_sf < -LOG_2, -np.expm1(log_sf), zeta.head_sum(self.s, k) / np.exp(self._log_total))
 
     def _logsf(self, k: Array, /) -> Array:
         log_sf = zeta.log_tail_sum(self.s, k + 1) - self._log_total
@@ -43,13 +47,17 @@ class Zipf(Discrete):
             lambda s, k, log: np.log1p(-zeta.head_sum(s, k) / np.exp(log)),
             self.s,
             k,
-            self._log_total[()],
+            self._log_total,
         )
 
     def _ilogsf(self, log_q: Array, /) -> Array:
         """The tail is nearly the integral from k + 1/2."""
         log_k = (log_q + np.log((self.s - 1) * scipy.special.zeta(self.s))) / (1 - self.s)
-        return np.maximum(np.ceil(np.exp(log_k) - 0.5), 1)  # type: ignore[no-any-return]
+        return greater(np.ceil(np.exp(log_k) - 0.5), 1.0)
+
+    def _sample(self, count: int, rng: Generator, /) -> Any:
+        # NumPy redraws what passes int64, which a heavier tail would show, and its test overflows for a huge s.
+        return rng.zipf(self.s, count) if np.all((self.s >= 3) & (self.s < 100)) else None
 
     def _moment(self, order: float, /) -> float:
         return (

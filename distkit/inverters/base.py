@@ -27,6 +27,11 @@ class Inverter(ABC):
         """
 
 
+def require_inverter(inverter: object) -> None:
+    if inverter is not None and not isinstance(inverter, Inverter):
+        raise ParameterError(f"inverter must be an Inverter such as Newton(), got {inverter!r}")
+
+
 class Quantile:
     """A monotone function on [0, 1], from one that takes only 0 < p < 1 and its values at the ends."""
 

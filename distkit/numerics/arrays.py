@@ -31,6 +31,9 @@ np.empty(2**20)
 quietly = np.errstate(all="ignore")
 
 
+_FLOAT64 = np.dtype(np.float64)
+
+
 def spans(size: int, length: int = BLOCK) -> Iterator[slice]:
     """Consecutive slices that cover `size` elements."""
     return (slice(start, min(start + length, size)) for start in range(0, size, length))
@@ -38,6 +41,8 @@ def spans(size: int, length: int = BLOCK) -> Iterator[slice]:
 
 def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     """`values` as an array of some real type, copied only if it must be."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT64:
+        return values
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -53,19 +58,29 @@ def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
 
 def apply(fill: Fill, values: NDArray[Any]) -> Array:
     """Run `fill` over an array of any shape, type and layout, allocating only the result."""
-    if values.dtype == np.float64 and values.flags.c_contiguous:
+    if values.dtype is _FLOAT64 and values.flags.c_contiguous:
         out = np.empty(values.shape)
     else:
         values = out = values.astype(np.float64, order="C")
     if out.size:
-        fill(values.reshape(-1), out.reshape(-1))
+        fill(values.ravel(), out.ravel())
     return out
+
+
+def run(array: NDArray[Any], span: slice) -> NDArray[Any]:
+    """Consecutive elements of a broadcast array, with no copy where its layout allows."""
+    if array.flags.c_contiguous or not any(array.strides):
+        return array.reshape(-1)[span]
+    return array.flat[span]
 
 
 def blockwise(function: Function) -> Fill:
     """The `Fill` that calls `function` on one block at a time."""
 
     def fill(x: Array, out: Array) -> None:
+        if 0 < x.size <= BLOCK:
+            out[:] = function(x)
+            return
         for span in spans(x.size):
             out[span] = function(x[span])
 
@@ -74,20 +89,71 @@ def blockwise(function: Function) -> Fill:
 
 def extent(x: Array) -> tuple[float, float]:
     """The least and the greatest of a non-empty array; both NaN if it holds one."""
-    if x.size == 1:
-        value = x.item()
-        return value, value
-    return np.minimum.reduce(x), np.maximum.reduce(x)
+    return x.item(x.argmin()), x.item(x.argmax())  # `min` and `max` cost a microsecond more each
+
+
+# The helpers below also take float64 scalars in place of arrays, at a fraction of the cost of NumPy's own.
+
+
+def any_set(mask: Any) -> Any:
+    return np.count_nonzero(mask) if type(mask) is np.ndarray else mask
+
+
+def outside(x: Values, low: Values, high: Values) -> Any:
+    """The mask of x that are NaN, or not strictly between the bounds."""
+    return ~((x > low) & (x < high)) if type(x) is np.ndarray else not low < x < high
+
+
+def choose(mask: Any, if_set: Any, otherwise: Any) -> Array:
+    """`numpy.where`."""
+    if type(mask) is np.ndarray:
+        return np.where(mask, if_set, otherwise)  # type: ignore[no-any-return]
+    chosen, other = (if_set, otherwise) if mask else (otherwise, if_set)
+    return chosen if type(chosen) is type(other) or type(chosen) is np.ndarray else full(other, chosen)
+
+
+def lesser(x: Array, y: Values) -> Array:
+    """`numpy.minimum`, for a y that is not NaN."""
+    return np.minimum(x, y) if type(x) is np.ndarray else np.float64(y) if y < x else x  # type: ignore[return-value]
+
+
+def greater(x: Array, y: Values) -> Array:
+    """`numpy.maximum`, for a y that is not NaN."""
+    return np.maximum(x, y) if type(x) is np.ndarray else np.float64(y) if y > x else x  # type: ignore[return-value]
+
+
+def clamp(x: Array, low: Values, high: Values) -> Array:
+    return lesser(greater(x, low), high)
+
+
+def full(like: Array, value: Values) -> Array:
+    """A parameter, once for each element of `like`."""
+    if type(like) is not np.ndarray:
+        return np.float64(value)  # type: ignore[return-value]
+    out = np.empty(like.shape)
+    out[...] = value
+    return out
+
+
+def via_array(function: Callable[..., Array], x: Array, *arguments: Any) -> Array:
+    """Call a function that needs an array."""
+    return function(x, *arguments) if x.ndim else function(np.array([x]), *arguments)[0]
 
 
 def patch(out: NDArray[Any], where: Any, function: Callable[..., Any], *arguments: Any) -> Array:
-    """Overwrite `out` with `function(*arguments)`, computed only where the mask is set.
+    """`out`, overwritten with `function(*arguments)`, which is computed only where the mask is set.
 
     The mask and the arguments are scalars or arrays aligned with `out`.
     """
-    if np.count_nonzero(where):
-        where = np.broadcast_to(where, out.shape)
-        out[where] = function(*(a[where] if isinstance(a, np.ndarray) else a for a in arguments))
+    if type(where) is not np.ndarray:
+        if not where:
+            return out
+        if not out.ndim:
+            return function(*arguments)  # type: ignore[no-any-return]
+        where = np.full(out.shape, True)
+    index = where.nonzero()  # several times faster than indexing by the mask
+    if index[0].size:
+        out[index] = function(*[a[index] if isinstance(a, np.ndarray) else a for a in arguments])
     return out
 
 
@@ -98,8 +164,10 @@ def compress(keep: NDArray[Any], *arrays: NDArray[Any]) -> list[NDArray[Any]]:
 
 def branch(where: Any, if_set: Callable[..., Any], otherwise: Callable[..., Any], *arguments: Values) -> Array:
     """`numpy.where` that computes each side only where it is needed."""
+    if type(where) is not np.ndarray:
+        return (if_set if where else otherwise)(*arguments)  # type: ignore[no-any-return]
     chosen = np.count_nonzero(where)
-    if chosen in (0, np.size(where)):
+    if chosen in (0, where.size):
         return (if_set if chosen else otherwise)(*arguments)  # type: ignore[no-any-return]
     out = patch(np.empty(where.shape), where, if_set, *arguments)
     return patch(out, ~where, otherwise, *arguments)

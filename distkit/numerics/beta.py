@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, branch, patch
-from distkit.numerics.doubles import TINY
+from distkit.numerics.arrays import Array, Values, any_set, branch, choose, full, lesser, outside, patch
+from distkit.numerics.doubles import NAN, TINY
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import Tail
-from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, stirling_error
+from distkit.numerics.lazy import remembered
+from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, centred_power, deviance, log1p, stirling_error
 
 #: SciPy rounds (a + b) x, which costs √a ulps for each standard deviation. The fraction takes over where it
 #: converges in a few hundred terms.
@@ -19,31 +20,42 @@ _QUANTILE_RTOL = 2e-13
 
 
 def log_density(x: Array, a: Values, b: Values) -> Array:
-    def plain(x: Array, a: Values, b: Values) -> Array:
+    def at_ends(x: Array, a: Values, b: Values) -> Array:
         return scipy.special.xlogy(a - 1, x) + scipy.special.xlog1py(b - 1, -x) - log_beta(a, b)
+
+    def plain(x: Array, a: Values, b: Values) -> Array:
+        return (a - 1) * np.log(x) + (b - 1) * log1p(-x) - log_beta(a, b)
 
     def saddle_point(x: Array, a: Values, b: Values) -> Array:
         return _saddle_point_kernel(x, a, b) - np.log(x) - np.log1p(-x)
 
-    return branch(_is_large(a, b) & (x > TINY) & (x < 1), saddle_point, plain, x, a, b)
+    def centred(x: Array, a: Values, b: Values) -> Array:
+        mean, rest = a / (a + b), b / (a + b)
+        (left, far_left), (right, far_right) = centred_power(x / mean, a), centred_power((1 - x) / rest, b)
+        out = left + right + (log_kernel_at_mean(a, b) - np.log(mean * rest))
+        return patch(out, far_left | far_right, saddle_point, x, a, b)
+
+    return patch(branch(_is_large(a, b), centred, plain, x, a, b), outside(x, TINY, 1.0), at_ends, x, a, b)
 
 
+@remembered
 def log_beta(a: Values, b: Values) -> Array:
     """log B(a, b). SciPy's subtracts log-gammas, which costs digits once a shape is in the hundreds."""
 
     def by_stirling(a: Values, b: Values) -> Array:
         return -(a * np.log1p(b / a) + b * np.log1p(a / b)) - log_kernel_at_mean(a, b)
 
-    return branch((a + b > STIRLING_FROM) & (np.minimum(a, b) > 1e-280), by_stirling, scipy.special.betaln, a, b)
+    return branch((a + b > STIRLING_FROM) & (a > 1e-280) & (b > 1e-280), by_stirling, scipy.special.betaln, a, b)
 
 
 def _is_large(a: Values, b: Values) -> Any:
     return (a >= STIRLING_FROM) & (b >= STIRLING_FROM)
 
 
+@remembered
 def log_kernel_at_mean(a: Values, b: Values) -> Array:
     errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
-    return 0.5 * np.log(np.minimum(a, b) * (np.maximum(a, b) / (a + b))) - LOG_SQRT_2PI + errors
+    return 0.5 * np.log(choose(a < b, a * (b / (a + b)), b * (a / (a + b)))) - LOG_SQRT_2PI + errors
 
 
 def _shortfall(x: Array, a: Values, b: Values) -> Array:
@@ -70,15 +82,15 @@ def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
 
 def _off_the_integers(a: Values, b: Values) -> tuple[Values, Values]:
     """For whole shapes SciPy sums powers of a rounded 1 - x, which costs b ulps. One ulp more of a avoids that."""
-    lopsided = (a < 40) & (b > 200) & (a % 1 == 0) & (b % 1 == 0)
-    return (np.where(lopsided, np.nextafter(a, np.inf), a)[()] if np.count_nonzero(lopsided) else a), b
+    lopsided = any_set(b > 200) and (a < 40) & (b > 200) & (a % 1 == 0) & (b % 1 == 0)
+    return (choose(lopsided, np.nextafter(a, np.inf), a) if any_set(lopsided) else a), b
 
 
 class _BetaTail(Tail):
     def _scipy(self, x: Array, *parameters: Any) -> Array:
         a, b = _off_the_integers(*parameters)
         if not self.upper:
-            return np.asarray(scipy.special.betainc(a, b, x), np.float64)
+            return scipy.special.betainc(a, b, x)  # type: ignore[return-value]
 
         def by_subtraction(x: Array, a: Values, b: Values) -> Array:
             out = 1 - scipy.special.betainc(a, b, x)
@@ -89,10 +101,10 @@ class _BetaTail(Tail):
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
         a, b = parameters
-        underflows, least = not self.upper and x < TINY, np.minimum(a, b)
-        if not np.count_nonzero(least > _LARGE_SHAPES):
+        underflows, large = not self.upper and x < TINY, (a > _LARGE_SHAPES) & (b > _LARGE_SHAPES)
+        if not any_set(large):
             return underflows
-        return underflows | (least > _LARGE_SHAPES) & (np.abs(_shortfall(x, a, b)) > _OFF_CENTRE * np.sqrt(least))
+        return underflows | large & (abs(_shortfall(x, a, b)) > _OFF_CENTRE * np.sqrt(np.minimum(a, b)))
 
     def _fraction_converges(self, x: Array, *parameters: Any) -> Any:
         shortfall = _shortfall(x, *parameters)
@@ -123,6 +135,16 @@ class _BetaTail(Tail):
 
         return unit * continued_fraction(a / (a + 1) * (gap + 1) / unit, term)  # type: ignore[no-any-return]
 
+    def is_quantile(self, x: Array, p: Array, a: Values, b: Values) -> Any:
+        """Whether the tail reaches p close to x. One value and the slope show it, except beside an end."""
+
+        def brackets(x: Array, p: Array, a: Values, b: Values) -> Any:
+            left, right = (self(lesser(x * (1 + side * _QUANTILE_RTOL), 1.0), a, b) for side in (-1, 1))
+            return (lesser(left, right) <= p) & ((p <= left) | (p <= right))
+
+        near = abs(self(x, a, b) - p) < lesser(_QUANTILE_RTOL * x * np.exp(log_density(x, a, b)), 1e-9 * p)
+        return patch(near, outside(choose(near, x, 0.0), TINY, 1 - 1e-9), brackets, x, p, a, b)
+
 
 lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)
 
@@ -130,19 +152,10 @@ lower, upper = _BetaTail(upper=False), _BetaTail(upper=True)
 def quantile(p: Array, a: Values, b: Values, *, from_above: bool) -> Array:
     """The x with a lower, or upper, tail of p. NaN where SciPy's inverse is wrong, as it is for tiny p."""
     x = (scipy.special.betainccinv if from_above else scipy.special.betaincinv)(*_off_the_integers(a, b), p)
-    smaller = np.minimum(p, 1 - p)
-
-    def brackets(tail: Tail) -> Any:
-        def holds(x: Array, smaller: Array, a: Values, b: Values) -> Any:
-            left, right = (tail(np.minimum(x * (1 + side * _QUANTILE_RTOL), 1), a, b) for side in (-1, 1))
-            return (np.minimum(left, right) <= smaller) & (smaller <= np.maximum(left, right))
-
-        return holds
-
-    right = branch((p > 0.5) != from_above, brackets(upper), brackets(lower), np.nan_to_num(x), smaller, a, b)
-    return np.where(right, x, np.nan)
+    x, smaller = choose(x == x, x, np.float64(0)), lesser(p, 1 - p)
+    return choose(branch((p > 0.5) != from_above, upper.is_quantile, lower.is_quantile, x, smaller, a, b), x, NAN)
 
 
 def log_binomial(k: Array, n: Values, p: Values) -> Array:
     """The log of C(n, k) p^k (1 - p)^(n - k)."""
-    return log_density(np.zeros_like(k) + p, k + 1, n - k + 1) - np.log1p(1.0 * n)
+    return log_density(full(k, p), k + 1, n - k + 1) - np.log1p(1.0 * n)

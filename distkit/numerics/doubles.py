@@ -6,6 +6,8 @@ import numpy as np
 
 from distkit.numerics.arrays import Array, IntArray, Values
 
+#: Unlike `numpy.nan`, which is a Python float, it divides by zero without raising.
+NAN = np.float64("nan")
 EPS = sys.float_info.epsilon
 HUGE = sys.float_info.max
 #: The smallest double with full precision.

@@ -1,43 +1,64 @@
 """The gamma law with shape a and scale s: density, both tails and quantiles, at any shape."""
 
+import math
 from typing import Any
 
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, branch, patch
-from distkit.numerics.doubles import EPS, HUGE, TINY
+from distkit.numerics.arrays import Array, Values, any_set, branch, choose, full, patch
+from distkit.numerics.doubles import EPS, HUGE, NAN, TINY
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import FAR, Tail
-from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, deviance, digamma_error, log_ratio, stirling_error
+from distkit.numerics.lazy import remembered
+from distkit.numerics.logs import (
+    LOG_SQRT_2PI,
+    STIRLING_FROM,
+    centred_power,
+    deviance,
+    digamma_error,
+    log_quotient,
+    log_ratio,
+    stirling_error,
+)
 
 #: Above this shape SciPy's tails are worse than 3e-13 past 4.5 standard deviations, where it leaves Temme's
 #: expansion; by a shape of 1e8 they have no digit right.
 _LARGE_SHAPE = 100.0
 #: Its quantiles hold up longer, since a narrow law divides that error.
 _HUGE_SHAPE = 2e4
+#: Below this shape, the log density at the mean is large enough to cost digits elsewhere.
+_TINY_SHAPE = 1e-10
 
 
 def log_density(x: Array, a: Values, s: Values) -> Array:
     def plain(x: Array, a: Values, s: Values) -> Array:
-        power = np.where(a == 1, 0.0, (a - 1) * log_ratio(x, s))
+        power = choose(a == 1, 0.0, (a - 1) * log_quotient(x, s))
         return power - x / s - (scipy.special.gammaln(a + 1) - np.log(a) + np.log(s))
 
-    def saddle_point(x: Array, a: Values, s: Values) -> Array:
-        return _log_kernel(x, a, s) - np.log(np.where(x > 0, x, 1.0))
+    def careful(x: Array, a: Values, s: Values) -> Array:
+        return branch(
+            a < STIRLING_FROM, plain, lambda x, a, s: _log_kernel(x, a, s) - np.log(choose(x > 0, x, 1.0)), x, a, s
+        )
 
-    return branch(a < STIRLING_FROM, plain, saddle_point, x, a, s)
+    power, far = centred_power(x / s / a, a)
+    return patch(power + (_log_density_at_mean(a) - np.log(s)), far | (a < _TINY_SHAPE), careful, x, a, s)
+
+
+@remembered
+def _log_density_at_mean(a: Values) -> Array:
+    return -0.5 * np.log(a) - LOG_SQRT_2PI - stirling_error(a)
 
 
 def _log_kernel(x: Array, a: Values, s: Values) -> Array:
     """log(z^a e^-z / Γ(a)) at z = x / s."""
 
     def plain(x: Array, a: Values, s: Values) -> Array:
-        return a * log_ratio(x, s) - x / s - (scipy.special.gammaln(a + 1) - np.log(a))
+        return a * log_quotient(x, s) - x / s - (scipy.special.gammaln(a + 1) - np.log(a))
 
     def saddle_point(x: Array, a: Values, s: Values) -> Array:
         z = x / s
-        return 0.5 * np.log(a) - LOG_SQRT_2PI - stirling_error(a) - deviance(a, z, z - a)
+        return _log_density_at_mean(a) + np.log(a) - deviance(a, z, z - a)
 
     return branch((a < STIRLING_FROM) | (x / s < TINY) | (x / s > HUGE), plain, saddle_point, x, a, s)
 
@@ -56,7 +77,7 @@ class _GammaTail(Tail):
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:
         a, s = parameters
-        return np.any(a > _LARGE_SHAPE) and (a > _LARGE_SHAPE) & (np.abs(x / s - a) > FAR * np.sqrt(a))
+        return bool(any_set(a > _LARGE_SHAPE)) and (a > _LARGE_SHAPE) & (abs(x / s - a) > FAR * np.sqrt(a))
 
     def _fraction_converges(self, x: Array, *parameters: Any) -> Any:
         a, s = parameters
@@ -70,7 +91,7 @@ class _GammaTail(Tail):
         a, s = parameters
         z = x / s
         gap = z - a + 1 if self.upper else a - z  # dividing through by it keeps every term in range
-        ones = np.ones_like(z)
+        ones = full(z, 1.0)
         if self.upper:
             return gap * continued_fraction(ones, lambda n: (n / gap * ((a - n) / gap), 1 + 2 * n / gap))  # type: ignore[no-any-return]
         return gap * continued_fraction(ones, lambda n: (n / gap * (z / gap), 1 + n / gap))  # type: ignore[no-any-return]
@@ -88,15 +109,21 @@ def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
         return np.exp((log_lower + log_factorial(a)) / a + np.log(s))
 
     out = patch(s * z, z < TINY / EPS, leading_term, p, a, s)
-    out[(p < TINY / EPS) | (a > _HUGE_SHAPE) & (np.abs(z - a) > FAR * np.sqrt(a))] = np.nan
-    return out
+    untrusted = p < TINY / EPS
+    if any_set(a > _HUGE_SHAPE):
+        untrusted |= (a > _HUGE_SHAPE) & (abs(z - a) > FAR * np.sqrt(a))
+    return patch(out, untrusted, lambda: NAN)
+
+
+#: ζ(2) to ζ(5).
+_ZETA = (math.pi**2 / 6, 1.2020569031595942, math.pi**4 / 90, 1.03692775514337)
 
 
 def log_factorial(a: Values) -> Array:
     """log Γ(1 + a). Below 1e-3, where 1 + a would round a away, five terms of its series do."""
-    zeta2, zeta3, zeta4, zeta5 = scipy.special.zeta([2.0, 3.0, 4.0, 5.0])
+    zeta2, zeta3, zeta4, zeta5 = _ZETA
     return branch(
-        np.abs(a) < 1e-3,
+        (a < 1e-3) & (a > -1e-3),
         lambda a: a * (a * (zeta2 / 2 - a * (zeta3 / 3 - a * (zeta4 / 4 - a * zeta5 / 5))) - np.euler_gamma),
         lambda a: scipy.special.gammaln(a + 1),
         a,

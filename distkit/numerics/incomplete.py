@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Values, branch, patch
+from distkit.numerics.arrays import Array, Values, any_set, choose, outside, patch
+from distkit.numerics.lazy import lazy
 
 #: SciPy's intermediate powers lose digits to underflow some way above the smallest double.
 UNDERFLOW = 1e-250
@@ -38,39 +39,37 @@ class Tail(ABC):
     def fraction(self, x: Array, *parameters: Any) -> Array: ...
 
     def __call__(self, x: Array, *parameters: Values) -> Array:
-        out, far = self._body(x, *parameters)
-        patch(out, far, lambda *arguments: np.exp(self._log_far(*arguments)), x, *parameters)
+        out, inaccurate = self._scipy(x, *parameters), self._scipy_is_inaccurate(x, *parameters)
+        if not (any_set(inaccurate) or any_set(outside(out, UNDERFLOW, 2.0))):
+            return out
+        far = self._is_far(out, inaccurate, x, *parameters)
+        out = patch(out, far, lambda *arguments: np.exp(self._log_far(*arguments)), x, *parameters)
         # Where SciPy's small tail is wrong, so is one minus it.
-        if np.count_nonzero(inaccurate := self._scipy_is_inaccurate(x, *parameters)):
-            other = type(self)(not self.upper)
-            wrong = (out > 0.9) & inaccurate & ~far
-            patch(out, wrong, lambda *arguments: 1 - other(*arguments), x, *parameters)
-        return out
+        wrong = (out > 0.9) & inaccurate & np.logical_not(far)
+        return patch(out, wrong, lambda *arguments: 1 - self._other(*arguments), x, *parameters)
 
     def log(self, x: Array, *parameters: Values) -> Array:
-        body, far = self._body(x, *parameters)
-        other = type(self)(not self.upper)
-        out = patch(np.log(body), body > 0.9, lambda *arguments: np.log1p(-other(*arguments)), x, *parameters)
-        return patch(out, far, self._log_far, x, *parameters)
+        body, inaccurate = self._scipy(x, *parameters), self._scipy_is_inaccurate(x, *parameters)
+        out = patch(np.log(body), body > 0.9, lambda *arguments: np.log1p(-self._other(*arguments)), x, *parameters)
+        return patch(out, self._is_far(body, inaccurate, x, *parameters), self._log_far, x, *parameters)
 
     def kernel_ratio(self, x: Array, *parameters: Values) -> Array:
         """The kernel over the tail, with no cancellation between their logs far out."""
-        return branch(
-            (self._scipy(x, *parameters) < 1e-5) & self._fraction_converges(x, *parameters),
-            self.fraction,
-            lambda *arguments: np.exp(self._log_kernel(*arguments) - self.log(*arguments)),
-            x,
-            *parameters,
-        )
+        tail = self(x, *parameters)
+        ratio = np.exp(self._log_kernel(x, *parameters)) / tail
+        if not any_set(small := tail < 1e-5):
+            return ratio
+        return patch(ratio, small & self._fraction_converges(x, *parameters), self.fraction, x, *parameters)
 
-    def _body(self, x: Array, *parameters: Values) -> tuple[Array, Any]:
-        """SciPy's values, and the mask of those that the fraction must replace."""
-        out = self._scipy(x, *parameters)
-        far = ~(out >= UNDERFLOW) | self._scipy_is_inaccurate(x, *parameters)
-        if far.any():
-            far &= self._fraction_converges(x, *parameters)
-        return out, far
+    @lazy
+    def _other(self) -> "Tail":
+        return type(self)(not self.upper)
+
+    def _is_far(self, body: Array, inaccurate: Any, x: Array, *parameters: Values) -> Any:
+        """The mask of SciPy's values that the fraction must replace."""
+        far = outside(body, UNDERFLOW, 2.0) | inaccurate
+        return far & self._fraction_converges(x, *parameters) if any_set(far) else False
 
     def _log_far(self, x: Array, *parameters: Values) -> Array:
         fraction = self.fraction(x, *parameters)
-        return np.where(np.isinf(fraction), -np.inf, self._log_kernel(x, *parameters) - np.log(fraction))
+        return choose(np.isinf(fraction), -np.inf, self._log_kernel(x, *parameters) - np.log(fraction))

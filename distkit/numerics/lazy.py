@@ -1,5 +1,6 @@
 """Set-up that is done when first needed."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -18,3 +19,28 @@ class lazy(Generic[T]):
     def __get__(self, instance: object, owner: type | None = None) -> T:
         value = instance.__dict__[self.compute.__name__] = self.compute(instance)
         return value
+
+
+class Memo(dict[str, T]):
+    """A dict that builds what it lacks."""
+
+    def __init__(self, build: Callable[[str], T]) -> None:
+        self.build = build
+
+    def __missing__(self, name: str) -> T:
+        value = self[name] = self.build(name)
+        return value
+
+
+def remembered(constant: Callable[..., T]) -> Callable[..., T]:
+    """Keeps a function of a family's parameters for the latest few, unless they are arrays."""
+    kept = functools.lru_cache(maxsize=256)(constant)
+
+    @functools.wraps(constant)
+    def function(*parameters: Any) -> T:
+        for parameter in parameters:
+            if not isinstance(parameter, float):
+                return constant(*parameters)
+        return kept(*parameters)
+
+    return function

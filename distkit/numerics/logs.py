@@ -1,12 +1,15 @@
 """Logarithms that keep their digits."""
 
 import math
+from typing import Any
 
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, branch, patch
+from distkit.numerics.arrays import Array, Values, branch, choose, lesser, outside, patch
 
+#: exp of less than this in magnitude neither overflows nor loses digits to underflow.
+MAX_LOG = 700.0
 LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 #: From here on, six terms of Stirling's series are exact to a double.
@@ -15,23 +18,63 @@ _STIRLING_SERIES = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 
 _DIGAMMA_SERIES = (-691 / 32760, 1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12)
 
 
+#: Nearer to zero than this, 1 - exp(x) has lost a digit.
+_CANCELS = 2.0**-4
+
+
+def log1p(z: Array) -> Array:
+    """log(1 + z) for a finite z > -1, in half the time of NumPy's: the rounding of the sum is put back."""
+    total = 1 + z
+    return np.log(total) + (z - (total - 1)) / total
+
+
+def one_minus_exp(x: Array) -> Array:
+    """For x <= 0. `expm1` costs twice what `exp` does, so it serves only where it is needed."""
+    return patch(1 - np.exp(x), x > -_CANCELS, _minus_expm1, x)
+
+
+def _minus_expm1(x: Array) -> Array:
+    return 0.0 - np.expm1(x)
+
+
 def log1mexp(x: Array) -> Array:
     """log(1 - exp(x)) for x <= 0 (Mächler 2012, "Accurately computing log(1 - exp(-|a|))")."""
-    return branch(x > -LOG_2, lambda x: np.log(-np.expm1(x)), lambda x: np.log1p(-np.exp(x)), x)
+    return patch(log1p(-np.exp(x)), x > -_CANCELS, lambda x: np.log(-np.expm1(x)), x)
+
+
+def log_quotient(x: Array, y: Values) -> Array:
+    """log(x / y) for x, y >= 0 to an absolute ulp, also where the quotient overflows or underflows."""
+    out = np.log(x / y)
+    return patch(out, outside(out, -MAX_LOG, MAX_LOG), _log_difference, x, y)
+
+
+def log_above(x: Array, y: Values) -> Array:
+    """`log_ratio` for x >= y."""
+    out = log1p((x - y) / y)
+    return patch(out, out != out, _log_difference, x, y)
 
 
 def log_ratio(x: Array, y: Values) -> Array:
-    """log(x / y) for x, y >= 0, also where the quotient is near 1, overflows or underflows."""
+    """`log_quotient` with relative accuracy where x is near y."""
     gap = x - y
-    out = np.copysign(np.log1p(np.abs(gap) / np.minimum(x, y)), gap)
-    return patch(out, ~np.isfinite(out), lambda x, y: np.log(x) - np.log(y), x, y)
+    size = log1p(abs(gap) / lesser(x, y))
+    return patch(choose(gap < 0, -size, size), size != size, _log_difference, x, y)
+
+
+def _log_difference(x: Array, y: Values) -> Array:
+    return np.log(x) - np.log(y)
 
 
 def log1p_over(z: Array, xi: Values) -> Array:
     """log(1 + xi z) / xi, which tends to z as xi does to 0."""
-    w = np.maximum(xi * z, -1.0)
-    out = np.where(np.abs(w) < 1e-17, z, np.log1p(w) / xi)
-    return patch(np.where(xi == 0, z, out), w == np.inf, lambda z, xi: (np.log(abs(z)) + np.log(abs(xi))) / xi, z, xi)
+
+    def extreme(z: Array, xi: Values) -> Array:
+        w = xi * z
+        far = choose(w > 0, np.log(abs(z)) + np.log(np.abs(xi)), -np.inf) / np.float64(xi)
+        return choose((xi == 0) | (abs(w) < 1e-17), z, far)
+
+    logs = log1p(xi * z)
+    return patch(logs / xi, outside(abs(logs), 1e-18, np.inf), extreme, z, xi)
 
 
 def stirling_error(a: Values) -> Array:
@@ -54,6 +97,8 @@ def digamma_error(a: Values) -> Array:
     )
 
 
+#: A plain deviance loses an ulp or two of the excess, which from here on is 1e-13 of the density.
+MAX_EXCESS = 300.0
 _ODD_RECIPROCALS = tuple(1 / k for k in range(55, 1, -2))
 
 
@@ -70,11 +115,16 @@ def deviance(a: Values, x: Array, excess: Array) -> Array:
         return v * (excess - a * (2 * v * v * odd_powers))
 
     def away(a: Values, x: Array, excess: Array) -> Array:
-        # The plain form loses an ulp or two of the excess, which from 300 on is 1e-13 of the density.
-        cancels = (np.abs(excess) > 300) & (x < 3 * a) & (3 * x > a)
+        cancels = (abs(excess) > MAX_EXCESS) & (x < 3 * a) & (3 * x > a)
         return patch(excess - a * log_ratio(x, a), cancels, lambda a, x, e: series(a, x, e, 27), a, x, excess)
 
     return branch(np.abs(excess) < 0.1 * a, series, away, a, x, excess)
+
+
+def centred_power(ratio: Array, a: Values) -> tuple[Array, Any]:
+    """log(r^(a - 1) exp(a - a r)), and the mask of the r where that is too far from the peak to be accurate."""
+    logs, limit = np.log(ratio), choose(a > MAX_EXCESS, MAX_EXCESS / a, MAX_LOG)
+    return (a - 1) * logs - a * (ratio - 1), outside(logs, -limit, limit)
 
 
 def _horner(highest_first: tuple[float, ...], x: Values) -> Values:

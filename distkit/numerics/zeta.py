@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Values
+from distkit.numerics.arrays import Array, Values, choose, greater
 
 #: With this many terms added one by one, eight corrections are exact to a double for every s.
 _TERMS = 12
@@ -21,12 +21,12 @@ _BERNOULLI = (
 
 def _corrections(s: Values, q: Values) -> Array:
     """q^s times the sum from q on, less its integral. Where s is far above q, it is multiplied by a zero."""
-    s = np.minimum(s, 1e3 * q)
+    s = choose(s < 1e3 * q, s, 1e3 * q)
     total: Values = 0.5
     factor = s / q
     for j, coefficient in enumerate(_BERNOULLI):
         total, factor = total + coefficient * factor, factor * ((s + 2 * j + 1) / q) * ((s + 2 * j + 2) / q)
-    return np.asarray(total)
+    return total  # type: ignore[return-value]
 
 
 def log_tail_sum(s: Values, q: Values) -> Array:
@@ -34,12 +34,12 @@ def log_tail_sum(s: Values, q: Values) -> Array:
     head = sum(np.exp(-s * np.log1p(j / q)) for j in range(1, _TERMS))
     start, weight = q + _TERMS, np.exp(-s * np.log1p(_TERMS / q))
     rest = head + weight * (start / (s - 1) + _corrections(s, start))
-    return np.where(rest < np.inf, np.log1p(rest), np.log(q) - np.log(s - 1)) - s * np.log(q)
+    return choose(rest < np.inf, np.log1p(rest), np.log(q) - np.log(s - 1)) - s * np.log(q)
 
 
 def head_sum(s: Values, last: Array) -> Array:
     """The sum of k^-s over k = 1, ..., last."""
-    head = sum(np.where(k <= last, float(k) ** -s, 0.0) for k in range(1, _TERMS + 1))
-    start, stop = _TERMS + 1.0, np.maximum(last, _TERMS) + 1
+    head = sum(choose(k <= last, np.power(k, -s), 0.0) for k in range(1, _TERMS + 1))
+    start, stop = _TERMS + 1.0, greater(last, _TERMS) + 1
     integral = start ** (1 - s) * np.expm1((1 - s) * np.log(stop / start)) / (1 - s)
-    return head + (integral + (start**-s * _corrections(s, start) - stop**-s * _corrections(s, stop)))  # type: ignore[no-any-return]
+    return head + (integral + (start**-s * _corrections(s, start) - np.power(stop, -s) * _corrections(s, stop)))

@@ -130,3 +130,26 @@ def test_many_counts_give_what_each_gives_alone(name):
     method = getattr(dk.Binomial(30, 0.3), name)
     for points in (np.arange(-2.0, 34), np.array([3, 3.5, 4]), np.array([3, np.nan, np.inf])):
         np.testing.assert_array_equal(method(np.tile(points, 400)), np.tile(method(points), 400))
+
+
+POINTWISE = ("pdf", "logpdf", "pmf", "logpmf", "cdf", "logcdf", "sf", "logsf", "hazard")
+
+
+@pytest.mark.parametrize("dist", ALL, ids=repr)
+def test_a_scalar_gives_what_an_array_does(dist):
+    """To the bit on a lattice, whose quantiles are exact against its tails."""
+    p = [0, 1e-300, 1e-30, 1e-4, 0.02, 0.3, 0.5, 0.8, 0.99, 1 - 1e-12, 1]
+    x = [*dist.ppf(p).tolist(), *dist.isf([1e-300, 1e-30]).tolist(), -1e300, 0, 0.5, 1, 1e300, math.nan]
+    logs = [-math.inf, -1e4, -30, -2, -0.5, -1e-3, -1e-30, 0]
+    arguments = dict.fromkeys(POINTWISE, x) | {"ppf": p, "isf": p, "ilogcdf": logs, "ilogsf": logs}
+    rtol, near_zero = (0, 0) if isinstance(dist, dk.Discrete) else (5e-13, 1e-15 * np.ptp(dist.interval(0.5)))
+    for name, values in arguments.items():
+        method = getattr(dist, name)
+        try:
+            wanted = method(values)
+        except dk.NumericalError:  # a hazard that has no digits far out
+            wanted = method(values := values[3:9])
+        singles = [method(value) for value in values]
+        assert {type(single) for single in singles} == {float}
+        atol = 0 if name in POINTWISE else near_zero
+        np.testing.assert_allclose(singles, wanted, rtol=rtol, atol=atol, err_msg=f"{name} at {values}")

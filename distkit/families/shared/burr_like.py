@@ -5,17 +5,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
+from numpy.random import Generator
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, Values, choose, outside, patch
 from distkit.numerics.doubles import HUGE, TINY
-from distkit.numerics.logs import log1mexp, log_ratio
+from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log_ratio
+
+#: Up to this c, the rounding of x / scale costs under 1e-14.
+STEEP = 64.0
 
 
 class BurrLike(RawMoments):
     """Survival function (1 + (x / scale)^c)^-k."""
 
     support = (0.0, math.inf)
+    _table_draws = 2**19
 
     if TYPE_CHECKING:
 
@@ -30,35 +35,40 @@ class BurrLike(RawMoments):
     def _unit(self) -> float:
         return self.scale
 
-    def _log_hazard(self, x: Array) -> Array:
-        log_z = log_ratio(x, self.scale)
-        power = np.where(log_z > 0, -log_z, np.where(self.c == 1, 0.0, (self.c - 1) * log_z))
-        return power - np.log1p(np.exp(-self.c * np.abs(log_z))) + (np.log(self.c * self.k) - np.log(self.scale))  # type: ignore[no-any-return]
-
     def _logpdf(self, x: Array, /) -> Array:
-        return self._log_hazard(x) + self._logsf(x)
-
-    def _logsf(self, x: Array, /) -> Array:
-        power = (x / self.scale) ** self.c
-        # A steep power would multiply the rounding of the quotient.
-        in_logs = (power > HUGE) | (x / self.scale < TINY) | (self.c > 4)
-        return -self.k * patch(
-            np.log1p(power), in_logs, lambda x, c, s: np.logaddexp(0, c * log_ratio(x, s)), x, self.c, self.scale
-        )
-
-    def _logcdf(self, x: Array, /) -> Array:
-        log_sf = self._logsf(x)
-        return np.where(
-            log_sf < -TINY * np.maximum(self.k, 1), log1mexp(log_sf), np.log(self.k) + self.c * log_ratio(x, self.scale)
-        )
+        return _log_density(x, self.c, self.k, self.scale, self.k)
 
     def _hazard(self, x: Array, /) -> Array:
-        return np.exp(self._log_hazard(x))
+        return np.exp(_log_density(x, self.c, self.k, self.scale, 0.0))
+
+    def _logsf(self, x: Array, /) -> Array:
+        z = x / self.scale
+        power = z**self.c
+        # A steep power would multiply the rounding of the quotient.
+        in_logs = (power > HUGE) | (z < TINY) | (self.c > STEEP)
+        return -self.k * patch(log1p(power), in_logs, _log_growth, x, self.c, self.scale)
+
+    def _logcdf(self, x: Array, /) -> Array:
+        def first_term(x: Array, c: Values, k: Values, scale: Values) -> Array:
+            return np.log(k) + c * log_ratio(x, scale)
+
+        log_sf = self._logsf(x)
+        return patch(log1mexp(log_sf), log_sf > -TINY * (self.k + 1), first_term, x, self.c, self.k, self.scale)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        rise = -log_q / self.k
-        log_z = np.where(rise > TINY, rise + log1mexp(-rise), np.log(-log_q) - np.log(self.k)) / self.c
-        return np.where(np.abs(log_z) < 700, self.scale * np.exp(log_z), np.exp(log_z + np.log(self.scale)))
+        def in_logs(log_q: Array, c: Values, k: Values, scale: Values) -> Array:
+            rise = -log_q / k
+            log_z = choose(rise > TINY, rise + log1mexp(-rise), np.log(-log_q) - np.log(k)) / c
+            return choose(abs(log_z) < MAX_LOG, scale * np.exp(log_z), np.exp(log_z + np.log(scale)))
+
+        power = np.expm1(log_q / -self.k)
+        z = power ** (1 / self.c)
+        return patch(
+            self.scale * z, outside(z, TINY, HUGE) | (power < TINY), in_logs, log_q, self.c, self.k, self.scale
+        )
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self._ilogsf(-rng.standard_exponential(count))
 
     def _log_moment(self, order: float) -> float:
         return log_gamma_ratio(1.0, order / self.c) + log_gamma_ratio(self.k, -order / self.c)
@@ -69,3 +79,24 @@ class BurrLike(RawMoments):
     def _entropy(self) -> float:
         mean_log = (scipy.special.digamma(1) - scipy.special.digamma(self.k)) / self.c
         return float(math.log(self.scale) - math.log(self.c * self.k) - (self.c - 1) * mean_log + 1 + 1 / self.k)
+
+
+def _log_growth(x: Array, c: Values, scale: Values) -> Array:
+    """log(1 + z^c)."""
+    return np.logaddexp(0, c * log_ratio(x, scale))
+
+
+def _log_density(x: Array, c: Values, k: Values, scale: Values, decay: Values) -> Array:
+    """The log of c k z^(c - 1) (1 + z^c)^-(1 + decay) / scale."""
+
+    def far(x: Array, c: Values, scale: Values, decay: Values) -> Array:
+        log_z = log_ratio(x, scale)
+        power = choose(log_z > 0, -(1 + c * decay) * log_z, choose(c == 1, 0.0, (c - 1) * log_z))
+        return power - (1 + decay) * np.log1p(np.exp(-c * abs(log_z)))
+
+    log_z = np.log(x / scale)
+    log_power = c * log_z
+    # Within e^±30 the two terms cancel to 1e-14 at worst.
+    is_far = outside(log_power, -30.0, 30.0) | (c > STEEP) | (c < 0.05)
+    out = patch(log_power - log_z - (1 + decay) * log1p(np.exp(log_power)), is_far, far, x, c, scale, decay)
+    return out + (np.log(c * k) - np.log(scale))  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ from distkit.numerics.arrays import Array
 
 
 class ByOdds(Continuous):
-    """Both tails, from `_odds`: the odds at x, their log, and the beta law's two shapes."""
+    """Both tails, from `_odds`: the top and the bottom of the odds at x, and the beta law's two shapes."""
 
     if TYPE_CHECKING:
 

@@ -12,8 +12,11 @@ from distkit.parameters import frozen_array, non_negative
 
 
 def require_order(strictly: bool, **values: Values) -> None:
-    """Raise unless the values, in the order given, rise by a finite amount. In a batch, name the element."""
-    first, *_, last = numbers = list(values.values())
+    """Raise unless two or three values rise, in their order, by a finite amount. In a batch, name the element."""
+    first, *middle, last = numbers = tuple(values.values())
+    peak = middle[0] if middle else last
+    if ((first < last) & (first <= peak) & (peak <= last) & (last - first < math.inf)) is True:
+        return
     valid = (last - first < math.inf) & ((first < last) | (not strictly))
     for lower, upper in itertools.pairwise(numbers):
         valid = valid & (lower <= upper)

@@ -9,8 +9,8 @@ import scipy
 from distkit.distribution.base import Continuous
 from distkit.families.shared.raw_moments import shape_of
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array
-from distkit.numerics.logs import log1mexp, log1p_over
+from distkit.numerics.arrays import Array, choose, patch
+from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log1p_over
 
 
 class Stretched(Continuous):
@@ -29,15 +29,16 @@ class Stretched(Continuous):
         return log1p_over((x - self.loc) / self.scale, self.xi)
 
     def _restored(self, y: Array) -> Array:
-        return self.loc + self.scale * np.where(np.abs(self.xi * y) < 1e-17, y, np.expm1(self.xi * y) / self.xi)
+        growth = self.xi * y
+        return self.loc + self.scale * patch(np.expm1(growth) / self.xi, abs(growth) < 1e-17, np.positive, y)
 
     def _log_tail_density(self, y: Array) -> Array:
         """The log of exp(-y) dy/dx."""
-        return np.where(self.xi == -1, 0.0, -(1 + self.xi) * y) - np.log(self.scale)  # type: ignore[no-any-return]
+        return choose(self.xi == -1, 0.0, -(1 + self.xi) * y) - np.log(self.scale)  # type: ignore[no-any-return]
 
     def _end(self, sign: int, otherwise: float) -> Any:
         """Where 1 + xi z is 0, if xi has this sign."""
-        return np.where(sign * self.xi > 0, self.loc - self.scale / np.where(self.xi == 0, 1, self.xi), otherwise)[()]
+        return choose(sign * self.xi > 0, self.loc - self.scale / (self.xi + (self.xi == 0)), otherwise)
 
 
 class ExtremeValue(Stretched):
@@ -49,24 +50,27 @@ class ExtremeValue(Stretched):
 
     def _logpdf(self, x: Array, /) -> Array:
         y = self._reduced(x)
-        return np.where(y > -710, self._log_tail_density(y) - np.exp(-y), -np.inf)
+        return patch(self._log_tail_density(y) - np.exp(-y), y <= -710, lambda: -np.inf)
 
     def _logcdf(self, x: Array, /) -> Array:
         return -np.exp(-self._reduced(x))
 
     def _logsf(self, x: Array, /) -> Array:
         y = self._reduced(x)
-        return np.where(y < 700, log1mexp(-np.exp(-y)), -y)
+        return patch(log1mexp(-np.exp(-y)), y > MAX_LOG, np.negative, y)
 
     def _hazard(self, x: Array, /) -> Array:
         y = self._reduced(x)
-        return np.where(y > -7, np.exp(-self.xi * y) / scipy.special.exprel(np.exp(-y)) / self.scale, 0.0)
+        return choose(y > -7, np.exp(-self.xi * y) / scipy.special.exprel(np.exp(-y)) / self.scale, 0.0)
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
         return self._restored(-np.log(-log_p))
 
+    def _isf(self, q: Array, /) -> Array:
+        return self._restored(-np.log(-log1p(-q)))
+
     def _ilogsf(self, log_q: Array, /) -> Array:
-        return self._restored(np.where(log_q > -700, -np.log(-log1mexp(log_q)), -log_q))
+        return self._restored(patch(-np.log(-log1mexp(log_q)), log_q < -MAX_LOG, np.negative, log_q))
 
     def _log_moment(self, order: float) -> float:
         """Of 1 + xi z."""

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, Values, outside, patch
 from distkit.numerics.logs import LOG_SQRT_2PI, digamma_error, stirling_error
 
 
@@ -21,7 +21,7 @@ class GammaLike(Continuous):
         def scale(self) -> float: ...
 
     support = (0.0, math.inf)
-    _table_quantiles = 2**13
+    _table_quantiles, _table_tails = 2**13, 2**15
 
     @property
     def _table_draws(self) -> float:
@@ -43,9 +43,14 @@ class GammaLike(Continuous):
         return gamma.upper.log(x, self.shape, self.scale)
 
     def _hazard(self, x: Array, /) -> Array:
-        hazard = gamma.upper.kernel_ratio(x, self.shape, self.scale) / x
-        patch(hazard, x / self.scale == np.inf, np.reciprocal, self.scale)
-        return np.where(x / self.scale < 1, np.exp(self._logpdf(x) - self._logsf(x)), hazard)
+        def near_zero(x: Array, a: Values, s: Values) -> Array:
+            return np.exp(gamma.log_density(x, a, s) - gamma.upper.log(x, a, s))
+
+        z, hazard = x / self.scale, gamma.upper.kernel_ratio(x, self.shape, self.scale) / x
+        hazard = patch(hazard, z == np.inf, np.reciprocal, self.scale)
+        return patch(
+            hazard, outside(hazard * x, 1e-290, np.inf) & (z < self.shape + 1), near_zero, x, self.shape, self.scale
+        )
 
     def _ppf(self, p: Array, /) -> Array:
         return gamma.quantile(p, self.shape, self.scale, from_above=False)

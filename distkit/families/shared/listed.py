@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from distkit.distribution.base import Distribution
 from distkit.numerics.arrays import Array
 from distkit.numerics.lazy import lazy
-from distkit.numerics.steps import accumulate, look_up, quantile_index
+from distkit.numerics.steps import accumulate, locate, look_up, quantile_index
 from distkit.sampling.urn import Urn
 
 #: From this many draws, an urn repays its set-up.
@@ -39,10 +39,10 @@ class Listed(Distribution):
         return look_up(self._held[0], self._held[1], x)
 
     def _cdf(self, x: Array, /) -> Array:
-        return self._held[2][0][self._held[0].searchsorted(x, side="right")]
+        return self._held[2][0][locate(self._held[0], x, "right")]
 
     def _sf(self, x: Array, /) -> Array:
-        return self._held[2][1][self._held[0].searchsorted(x, side="right")]
+        return self._held[2][1][locate(self._held[0], x, "right")]
 
     def _ppf(self, p: Array, /) -> Array:
         return self._held[0][quantile_index(self._held[2], p, False)]

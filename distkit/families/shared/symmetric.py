@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distkit.distribution.base import Continuous
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, any_set, choose, lesser
+from distkit.numerics.logs import MAX_LOG, log1p
 
 
 class Symmetric(Continuous):
@@ -33,13 +34,19 @@ class Symmetric(Continuous):
 
     def _tail(self, z: Array, log: bool) -> Array:
         """The standard form's upper tail."""
-        small = self._beyond(np.abs(z))
-        if log:
-            return np.where(z > 0, self._log_beyond(np.abs(z)), np.log1p(-small))
-        return np.where(z > 0, small, 1 - small)
+        size = abs(z)
+        small = self._beyond(size)
+        if not log:
+            return choose(z > 0, small, 1 - small)
+        logs = choose(z > 0, np.log(small), log1p(-small))
+        return choose(logs > -MAX_LOG, logs, self._log_beyond(size)) if any_set(logs <= -MAX_LOG) else logs
+
+    def _standard_quantile(self, p: Array) -> Array:
+        distance = self._distance(lesser(p, 1 - p))
+        return choose(p < 0.5, -distance, distance)
 
     def _logpdf(self, x: Array, /) -> Array:
-        return self._log_density(np.abs((x - self.loc) / self.scale)) - np.log(self.scale)  # type: ignore[no-any-return]
+        return self._log_density(abs((x - self.loc) / self.scale)) - np.log(self.scale)  # type: ignore[no-any-return]
 
     def _cdf(self, x: Array, /) -> Array:
         return self._tail((self.loc - x) / self.scale, False)
@@ -54,10 +61,10 @@ class Symmetric(Continuous):
         return self._tail((x - self.loc) / self.scale, True)
 
     def _ppf(self, p: Array, /) -> Array:
-        return self.loc + self.scale * np.copysign(self._distance(np.minimum(p, 1 - p)), p - 0.5)
+        return self.loc + self.scale * self._standard_quantile(p)
 
     def _isf(self, q: Array, /) -> Array:
-        return self.loc + self.scale * np.copysign(self._distance(np.minimum(q, 1 - q)), 0.5 - q)
+        return self.loc - self.scale * self._standard_quantile(q)
 
     def _mean(self) -> float:
         return self.loc

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array, Values, choose, outside, patch
 from distkit.numerics.doubles import HUGE, TINY
-from distkit.numerics.logs import log1mexp, log_ratio
+from distkit.numerics.logs import log1mexp, log_quotient, log_ratio
 
 
 class WeibullLike(RawMoments):
@@ -21,38 +21,31 @@ class WeibullLike(RawMoments):
         @property
         def shape(self) -> float: ...
 
-    def _log_hazard(self, x: Array) -> Array:
-        power = np.where(self.shape == 1, 0.0, (self.shape - 1) * log_ratio(x, self._unit))
+    def _log_hazard(self, log_z: Array) -> Array:
+        power = choose(self.shape == 1, 0.0, (self.shape - 1) * log_z)
         return power + (np.log(self.shape) - np.log(self._unit))  # type: ignore[no-any-return]
 
     def _logpdf(self, x: Array, /) -> Array:
-        return self._log_hazard(x) + self._logsf(x)
+        log_z = log_quotient(x, self._unit)
+        power = np.exp(self.shape * log_z)  # which costs its own log in ulps, and so serves only while it is small
+        return self._log_hazard(log_z) - patch(power, power > 50, _power, x, self._unit, self.shape)
 
     def _logsf(self, x: Array, /) -> Array:
-        z = x / self._unit
-        in_logs = (z < TINY) | (z > HUGE)
-        return -patch(
-            z**self.shape, in_logs, lambda x, unit, k: np.exp(k * log_ratio(x, unit)), x, self._unit, self.shape
-        )
+        return -_power(x, self._unit, self.shape)
 
     def _logcdf(self, x: Array, /) -> Array:
         log_sf = self._logsf(x)
-        return np.where(log_sf < -TINY, log1mexp(log_sf), self.shape * log_ratio(x, self._unit))
+        return patch(log1mexp(log_sf), log_sf > -TINY, _log_power, x, self._unit, self.shape)
 
     def _hazard(self, x: Array, /) -> Array:
-        return np.exp(self._log_hazard(x))
+        return np.exp(self._log_hazard(log_quotient(x, self._unit)))
 
     def _ilogsf(self, log_q: Array, /) -> Array:
+        def in_logs(log_q: Array, unit: Values, shape: Values) -> Array:
+            return np.exp(np.log(-log_q) / shape + np.log(unit))
+
         z = (-log_q) ** (1 / self.shape)
-        in_logs = (z < TINY) | (z > HUGE)
-        return patch(
-            self._unit * z,
-            in_logs,
-            lambda h, unit, k: np.exp(np.log(h) / k + np.log(unit)),
-            -log_q,
-            self._unit,
-            self.shape,
-        )
+        return patch(self._unit * z, outside(z, TINY, HUGE), in_logs, log_q, self._unit, self.shape)
 
     def _log_moment(self, order: float) -> float:
         return log_gamma_ratio(1.0, order / self.shape)
@@ -62,3 +55,12 @@ class WeibullLike(RawMoments):
 
     def _entropy(self) -> float:
         return np.euler_gamma * (1 - 1 / self.shape) + math.log(self._unit) - math.log(self.shape) + 1
+
+
+def _power(x: Array, unit: Values, shape: Values) -> Array:
+    z = x / unit
+    return patch(z**shape, outside(z, TINY, HUGE), lambda *arguments: np.exp(_log_power(*arguments)), x, unit, shape)
+
+
+def _log_power(x: Array, unit: Values, shape: Values) -> Array:
+    return shape * log_ratio(x, unit)

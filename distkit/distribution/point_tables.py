@@ -1,0 +1,26 @@
+"""Where to lay a table for many values of a costly tail."""
+
+import numpy as np
+
+from distkit.distribution.law import Law
+from distkit.numerics.arrays import Fill, Function, blockwise
+from distkit.numerics.octaves import Octaves
+
+#: The table leaves out this much mass at either end, and about this share of the spread around the median.
+_TAIL, _MIDDLE = 2.0**-12, 2.0**-9
+#: An end of the support this many spreads from the median, or fewer, shapes the law enough to be the anchor.
+_NEAR_END = 3.0
+
+
+def tabulated(law: Law, function: Function) -> Fill:
+    first, lower, median, upper, last = law.lower.unaided.block(np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL])).tolist()
+    spread, rtol = upper - lower, law.table_rtol / 10
+    if not 0 < spread <= last - first < 1e300:
+        return blockwise(function)
+    below, above = median - law.domain.low, law.domain.high - median
+    if min(below, above) > _NEAR_END * spread:
+        return Octaves(function, median, (1.0, -1.0), _MIDDLE * spread, max(median - first, last - median), rtol).fill
+    end, direction, near, far = (
+        (law.domain.low, 1.0, first, last) if below <= above else (law.domain.high, -1.0, last, first)
+    )
+    return Octaves(function, end, (direction,), abs(near - end), abs(far - end), rtol).fill

@@ -1,0 +1,42 @@
+"""Laws that are a standard normal in terms of some rising function of x."""
+
+from typing import TYPE_CHECKING
+
+import scipy
+
+from distkit.distribution.base import Continuous
+from distkit.numerics import normal
+from distkit.numerics.arrays import Array
+
+
+class NormalLike(Continuous):
+    """Tails and quantiles, from `_standard` and its inverse, `_restored`."""
+
+    if TYPE_CHECKING:
+
+        def _standard(self, x: Array) -> Array: ...
+        def _restored(self, z: Array) -> Array: ...
+
+    def _cdf(self, x: Array, /) -> Array:
+        return scipy.special.ndtr(self._standard(x))
+
+    def _sf(self, x: Array, /) -> Array:
+        return scipy.special.ndtr(-self._standard(x))
+
+    def _logcdf(self, x: Array, /) -> Array:
+        return scipy.special.log_ndtr(self._standard(x))
+
+    def _logsf(self, x: Array, /) -> Array:
+        return scipy.special.log_ndtr(-self._standard(x))
+
+    def _ppf(self, p: Array, /) -> Array:
+        return self._restored(scipy.special.ndtri(p))
+
+    def _isf(self, q: Array, /) -> Array:
+        return self._restored(-scipy.special.ndtri(q))
+
+    def _ilogcdf(self, log_p: Array, /) -> Array:
+        return self._restored(normal.ilogcdf(log_p))
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        return self._restored(-normal.ilogcdf(log_q))
