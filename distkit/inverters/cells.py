@@ -1,6 +1,9 @@
 """The tuned path for discrete laws: equal cells of p that hold their quantile directly.
 
 A cell that contains a step holds where to start looking, as in Chen and Asau 1974, "On generating random variates
+from distkit.numerics.kernels import in_cells
+from distkit.inverters.jit import compiled
+from distkit.numerics.kernels import CELLS
 from an empirical distribution".
 """
 
@@ -9,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.inverters.base import Quantile
+from distkit.inverters.jit import compiled
 from distkit.numerics.arrays import Array, Function, apply, blockwise, patch, spans
 from distkit.numerics.doubles import EXACT_INTEGERS
+from distkit.numerics.kernels import CELLS, in_cells
 from distkit.sampling.streams import CHUNK
 
-_CELLS = 2**16
 #: With the cells or an alias table, this many steps stay under 2 MB.
 MAX_STEPS = 2**17 - 2
 #: Where a window may start, if the one between the first and its mirror image is too long.
@@ -48,17 +52,18 @@ class Steps:
 class Cells(Quantile):
     """steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i."""
 
-    def __init__(self, exact: Quantile, steps: Steps) -> None:
+    def __init__(self, exact: Quantile, steps: Steps, jit: bool = False) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
         self.first, self.steps, count = steps.first, steps.values, steps.values.size - 1
         self.sign = 1.0 if exact.at_zero <= exact.at_one else -1.0
 
         # How many steps lie below each cell edge, counted from the steps, of which there are usually few.
-        edge_above = np.floor(self.steps * _CELLS).astype(np.int64) + 1 + _CELLS * (self.sign < 0)
-        below = np.bincount(edge_above, minlength=_CELLS + 2)[: _CELLS + 1].cumsum(dtype=np.int32)
+        edge_above = np.floor(self.steps * CELLS).astype(np.int64) + 1 + CELLS * (self.sign < 0)
+        below = np.bincount(edge_above, minlength=CELLS + 2)[: CELLS + 1].cumsum(dtype=np.int32)
         direct = (below[:-1] == below[1:]) & (below[:-1] > 0) & (below[1:] <= count)
         direct[[0, -1]] = False  # the end cells also catch p outside (0, 1)
         self.cells = np.where(direct, below[:-1] - 1, ~below[:-1])[:: int(self.sign)].copy()
+        self.jit = jit
 
     def block(self, p: Array) -> Array:
         out = np.empty_like(p)
@@ -69,9 +74,11 @@ class Cells(Quantile):
         for chunk in spans(p.size, CHUNK):
             part = p[chunk]
             found = np.empty(part.size, np.int32)
-            for span in spans(part.size):
-                index = (part[span] * _CELLS).astype(np.int64)
-                self.cells.take(index, mode="clip", out=found[span])
+            if self.jit:
+                compiled()[1](part, found, self.cells)
+            else:
+                for span in spans(part.size):
+                    in_cells(part[span], self.cells, found[span])
             missed = (found < 0).nonzero()[0]
             rest = self._search(part[missed], ~found[missed])
             np.add(found, self.first, out=out[chunk])

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.inverters.base import Quantile
+from distkit.inverters.jit import compiled
 from distkit.inverters.pieces import Pieces
-from distkit.numerics import polynomials
+from distkit.numerics import kernels, polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, IntArray, patch, spans
 from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM, LEAST_UNIFORM
 
@@ -27,42 +28,49 @@ class Grid(Quantile):
     and so does everything off the grid: those p go to the pieces, and from there to the exact function.
     """
 
-    def __init__(self, exact: Quantile, rtol: float) -> None:
+    def __init__(self, exact: Quantile, rtol: float, jit: bool = False) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
         self.pieces = Pieces.fit(exact, rtol)
         bits, degree = _cheapest_layout(self.pieces)
         self.shift = 52 - bits
-        self.powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)
+        powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)
         self.low, self.high = low, high = sorted((exact.at_zero, exact.at_one))
         # Errors are relative to the distance from an end, so only rounding can carry a value past one.
-        starts = self.powers[0]
+        starts = powers[0]
         self.may_overshoot = bool((np.minimum(starts - low, high - starts) <= 1e-13 * np.abs(starts)).any())
+        # In a tuple, the compiler knows the degree and unrolls the loop.
+        self.powers, self.jit = tuple(powers), jit
 
     def block(self, p: Array) -> Array:
         out = np.empty_like(p)
         self.fill(p, out)
         return out
 
-    def fill(self, p: Array, out: Array) -> None:
-        scratch, in_place = np.empty((4, min(p.size, LONG_BLOCK))), np.may_share_memory(p, out)
+    def fill(self, p: Array, out: Array, least: float = -np.inf) -> None:
         for chunk in spans(p.size, CHUNK):
-            misses = []
-            for span in spans(chunk.stop - chunk.start, LONG_BLOCK):
-                block, x = p[chunk][span], out[chunk][span]
-                offset, corner, term, kept = scratch[:, : x.size]
-                if in_place:
-                    kept[:], block = block, kept
-                upper = block > np.subtract(1.0, block, out=term)
-                index = self._split(np.minimum(block, term, out=offset), corner, self.shift)
-                index >>= self.shift - 1
-                index -= 2 * self.first_cell - 1
-                index += upper
-                missed = self._horner(index, offset, term, x)
-                if missed.size:
-                    misses.append((missed + span.start, block[missed]))
-            if misses:
-                index, missed_p = map(np.concatenate, zip(*misses, strict=True))
-                self._mend(index, missed_p, out[chunk])
+            missed = (self._look_up_compiled if self.jit else self._look_up)(p[chunk], x := out[chunk])
+            self._mend(missed, np.maximum(x[missed], least), x)
+
+    def draw(self, out: Array, rng: Generator) -> None:
+        """A uniform of 0 misses the cells, so only the misses need raising."""
+        self.fill(rng.random(out=out), out, LEAST_UNIFORM)
+
+    def _look_up(self, p: Array, out: Array) -> IntArray:
+        """Returns where the cells had no answer, and leaves p there."""
+        scratch, in_place, misses = np.empty((4, min(p.size, LONG_BLOCK))), np.may_share_memory(p, out), []
+        for span in spans(p.size, LONG_BLOCK):
+            block, x, (kept, *rest) = p[span], out[span], scratch[:, : span.stop - span.start]
+            if in_place:
+                kept[:], block = block, kept
+            kernels.in_grid(block, self.powers, self.shift, 2 * self.first_cell - 1, x, rest)
+            missed = np.isnan(x).nonzero()[0]
+            x[missed] = block[missed]
+            misses.append(missed + span.start)
+        return np.concatenate(misses)
+
+    def _look_up_compiled(self, p: Array, out: Array) -> IntArray:
+        missed = np.empty(p.size, np.int64)
+        return missed[: compiled()[0](p, out, missed, self.powers, self.shift, 2 * self.first_cell - 1)]
 
     def scatter(self, out: Array, rng: Generator) -> None:
         """Draws in no order of their uniforms, which saves finding the side.
@@ -72,37 +80,20 @@ class Grid(Quantile):
         """
         scratch, misses = np.empty((3, min(out.size, LONG_BLOCK))), []
         for span in spans(out.size, LONG_BLOCK):
-            x = out[span]
-            offset, corner, term = scratch[:, : x.size]
-            index = self._split(rng.random(out=offset), corner, self.shift - 1)
+            offset, corner, term = scratch[:, : span.stop - span.start]
+            index = kernels.leading_bits(rng.random(out=offset), self.shift - 1, corner)
+            offset -= corner
             index >>= self.shift - 1
             index -= 2 * self.first_cell + (2 << 52 - self.shift) - 1
-            missed = self._horner(index, offset, term, x)
-            if missed.size:
-                misses.append((missed + span.start, index[missed], offset[missed]))
-        if misses:
-            missed, index, offset = map(np.concatenate, zip(*misses, strict=True))
-            t = (np.maximum(((index - 1) >> 1) + self.first_cell, 0) << self.shift).view(np.float64) + offset
-            self._mend(missed, np.where(index & 1, t, 1 - t).clip(LEAST_UNIFORM, GREATEST_UNIFORM), out)
-
-    @staticmethod
-    def _split(offset: Array, corner: Array, shift: int) -> IntArray:
-        """Clear the low bits of `offset` into `corner`, keep the remainder, and return the corner's bits."""
-        bits = np.bitwise_and(offset.view(np.int64), -1 << shift, out=corner.view(np.int64))
-        offset -= corner
-        return bits
-
-    def _horner(self, index: IntArray, offset: Array, term: Array, x: Array) -> IntArray:
-        """Fill x from the cells, and return where they had no answer."""
-        self.powers[-1].take(index, mode="clip", out=x)
-        for row in self.powers[-2::-1]:
-            x *= offset
-            x += row.take(index, mode="clip", out=term)
-        if self.may_overshoot:
-            x.clip(self.low, self.high, out=x)
-        return np.isnan(x).nonzero()[0]
+            missed = np.isnan(kernels.horner(self.powers, index, offset, out[span], term)).nonzero()[0]
+            misses.append((missed + span.start, index[missed], offset[missed]))
+        missed, index, offset = map(np.concatenate, zip(*misses, strict=True))
+        t = (np.maximum(((index - 1) >> 1) + self.first_cell, 0) << self.shift).view(np.float64) + offset
+        self._mend(missed, np.where(index & 1, t, 1 - t).clip(LEAST_UNIFORM, GREATEST_UNIFORM), out)
 
     def _mend(self, index: IntArray, p: Array, out: Array) -> None:
+        if self.may_overshoot:
+            out.clip(self.low, self.high, out=out)
         for span in spans(index.size):
             x = self.pieces(p[span]).clip(self.low, self.high)
             out[index[span]] = patch(x, np.isnan(x), super().block, p[span])

@@ -17,9 +17,16 @@ class Table(Inverter):
 
     A continuous law gets verified polynomials and a discrete one direct cells, in at most 2 MB. What they do not
     cover (the farthest tails, and slivers around gaps and jumps) is solved exactly.
+
+    `jit=True` compiles the lookup with numba, from the `jit` extra. It gives the same bits in under half the time, but
+    numba takes over a second to load.
     """
 
     rtol: float = attrs.field(default=1e-12, validator=tolerance)
+    jit: bool = attrs.field(default=False, kw_only=True, converter=bool)
+
+    def __repr__(self) -> str:
+        return f"Table(rtol={self.rtol}{', jit=True' if self.jit else ''})"
 
     def invert(self, curve: Curve) -> Quantile:
         return self.tabulate(Newton().invert(curve), curve.cdf if curve.lattice else None)
@@ -29,8 +36,8 @@ class Table(Inverter):
         with np.errstate(all="ignore"):
             if lattice_tail is not None:
                 steps = Steps.covering(exact, lattice_tail)
-                return exact if steps is None else Cells(exact, steps)
-            return Grid(exact, max(self.rtol, _FINEST))
+                return exact if steps is None else Cells(exact, steps, self.jit)
+            return Grid(exact, max(self.rtol, _FINEST), self.jit)
 
 
 #: The exact quantiles themselves are no better than this.

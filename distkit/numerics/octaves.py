@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from distkit.numerics import polynomials
+from distkit.numerics import kernels, polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import TINY, ulp
 
@@ -64,7 +64,7 @@ class Octaves:
             index -= self.first * len(self.directions) - 1
             if len(self.directions) > 1:
                 index += gap < 0
-            values = polynomials.horner_in_cells(self.rows, index, offset)
+            values = kernels.horner(self.rows, index, offset, *np.empty((2, block.size)))
             if (missed := np.isnan(values).nonzero()[0]).size:
                 values[missed] = apply(self.exact, block[missed])
             out[span] = values

@@ -63,15 +63,6 @@ def _clenshaw(highest_first: Iterator[Any], s: Any) -> Any:
     return current - 0.5 * doubled * last
 
 
-def horner_in_cells(rows: Array, index: NDArray[np.int64], offset: Array) -> Array:
-    """Each offset through the polynomial of its cell, given a row for each of 1, d, d², ..."""
-    x = rows[-1].take(index, mode="clip")
-    for row in rows[-2::-1]:
-        x *= offset
-        x += row.take(index, mode="clip")
-    return x  # type: ignore[no-any-return]
-
-
 @cache
 def restriction(parts: int) -> Array:
     """Entry [k, i, j] is what coefficient j gives to coefficient k of the i-th of `parts` equal subintervals."""
