@@ -9,12 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.atomic import as_distribution
-from distkit.compose.base import Composite, draws_of
+from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
 from distkit.numerics.arrays import Array, full, lesser, patch
+from distkit.numerics.logs import log1p
 
 
 def minimum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
@@ -53,6 +54,11 @@ class Extreme(Composite):
     def _takes_scalars(self) -> bool:
         return not self._has_atoms
 
+    @property
+    def _is_smooth(self) -> bool:
+        parts = self._parts
+        return not self._has_atoms and all(p.law.is_smooth and p.law.domain == parts[0].law.domain for p in parts)
+
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         parts = self._parts
         if upper == self.is_least:
@@ -88,6 +94,21 @@ class Extreme(Composite):
 
     def _mass(self, x: Array, log: bool) -> Array:
         return self._one_at(Part.mass, x, log)
+
+    def _centre(self) -> float:
+        """Where to start looking for a quantile."""
+        return float((min if self.is_least else max)(part.law.quartiles[1] for part in self._parts))
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        """With one law for all, the product of the tails is a power."""
+        if not self._is_of_one_law:
+            return full(p, np.nan)
+        log_product = np.log(p) if upper == self.is_least else log1p(-p)
+        return Part(self.dists[0]).quantile(log_product / len(self.dists), self.is_least, log=True)
+
+    @kept
+    def _is_of_one_law(self) -> bool:
+        return self._is_smooth and all(dist == self.dists[0] for dist in self.dists)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return functools.reduce(

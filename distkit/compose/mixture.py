@@ -102,6 +102,10 @@ class Mixture(Composite):
     def _mass(self, x: Array, log: bool) -> Array:
         return self._average(Part.mass, x, log)
 
+    def _centre(self) -> float:
+        """Where to start looking for a quantile."""
+        return float(max(self._weighted, key=lambda pair: pair[0])[1].law.quartiles[1])
+
     @kept
     def _component_tops(self) -> Array:
         tops = np.unique([part.high for part in self._parts])

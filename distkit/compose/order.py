@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.compose.base import Composite, kept
 from distkit.compose.part import Part, require_distribution
@@ -16,6 +18,7 @@ from distkit.errors import ParameterError
 from distkit.families.beta import Beta
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array, branch, patch
+from distkit.numerics.doubles import TINY
 from distkit.parameters import positive_count
 
 
@@ -118,6 +121,14 @@ class OrderStatistic(Composite):
             return base.quantile(self._ranks[1].quantile(p, not upper), True)
 
         return branch(u > 0.5, from_top, lambda _, u: base.quantile(u, False), p, u)
+
+    _table_draws = 2**17
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        """A beta draw as the shares of two gamma draws, which keeps the digits of both tails."""
+        base, (below, above) = Part(self.base), (rng.standard_gamma(shape, count) for shape in self._shapes(False))
+        tail = np.minimum(below, above) / (below + above) + TINY
+        return branch(below > above, partial(base.quantile, upper=True), partial(base.quantile, upper=False), tail)
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         """Each limit of the base, as the chance that the statistic lies beyond it."""

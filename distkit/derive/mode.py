@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from distkit.inverters.bisection import bisect
 from distkit.numerics.arrays import Array, Function, apply, blockwise
-from distkit.numerics.doubles import EPS, previous
+from distkit.numerics.doubles import EPS, divide, midway, previous
 
 #: The grid can miss a peak's height by a few percent, so this many of its best are climbed.
 _CANDIDATES = 256
@@ -53,8 +52,8 @@ def _corner(log_density: Function, grid: Array, logs: Array, x: float, height: f
     under = grid[logs < levels[-1]]
     if not (under < x).any() or not (under > x).any():
         return None
-    left = bisect(log_density, levels, np.full(3, under[under < x].max()), np.full(3, x), lattice=False)
-    right = bisect(lambda x: -log_density(x), -levels, np.full(3, x), np.full(3, under[under > x].min()), lattice=False)
+    left = _crossing(log_density, levels, np.full(3, under[under < x].max()), np.full(3, x))
+    right = _crossing(lambda x: -log_density(x), -levels, np.full(3, x), np.full(3, under[under > x].min()))
     if not all(abs(np.diff(flank, 2)[0]) < 0.01 * abs(flank[1] - flank[0]) for flank in (left, right)):
         return None
     meeting = np.polyval(np.polyfit((right - left) / (right[0] - left[0]), steps, 2), 0)
@@ -70,13 +69,28 @@ def _centre(
     under = grid[logs < levels[0]]
     before = under[under < x].max(initial=float(previous(grid[0], lattice)))
     after = under[under > x].min(initial=grid[-1])
-    left = bisect(log_density, levels, np.full(2, before), np.full(2, x), lattice=lattice)
+    left = _crossing(log_density, levels, np.full(2, before), np.full(2, x), lattice=lattice)
     if lattice:
         return float(left[0])
-    right = bisect(lambda x: -log_density(x), -levels, np.full(2, x), np.full(2, after), lattice=False)
+    right = _crossing(lambda x: -log_density(x), -levels, np.full(2, x), np.full(2, after))
     wide, narrow = right - left
     if narrow > 0.9 * wide:  # a plateau
         return float(left[1])
     if narrow < 0.02 * wide:  # a corner, which heights place well
         return x
     return float(left[0] / 2 + right[0] / 2)
+
+
+def _crossing(rising: Function, target: Array, low: Array, high: Array, lattice: bool = False) -> Array:
+    """The first x in (low, high] where a function reaches each target. A few calls of many points beat bisection."""
+    rows = np.arange(target.size)
+    for _ in range(12):  # which cut 2^64 doubles down to two
+        if not (midway(low, high, lattice) > low).any():
+            break
+        x = divide(low, high, 64)
+        x = np.floor(x) if lattice else x
+        reached = (apply(blockwise(rising), x) >= target[:, None]) & (x > low[:, None])
+        first = np.where(reached.any(axis=1), reached.argmax(axis=1), 64)
+        first = np.minimum(first, (x < high[:, None]).sum(axis=1))
+        low, high = x[rows, np.maximum(first - 1, 0)], x[rows, first]
+    return high

@@ -6,14 +6,18 @@ from math import comb
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Function
+from distkit.numerics.arrays import Array, Function, patch
 from distkit.numerics.doubles import EPS, ulp
+from distkit.numerics.polynomials import transform
 
 #: Points on each side of x. The central formula uses four a side, the one-sided ones all six.
 _REACH = 6
 #: The two highest orders must agree to this. The higher is then far better than the 1e-7 promised.
 _RTOL = 1e-9
 _SHRINK = 8.0
+#: What a first try must show, which is about the noise of a settled one.
+_SMOOTH_RTOL = 1e-11
+_EIGHTH_DIFFERENCE = [(-1) ** k * comb(8, k) for k in range(9)]
 #: From the spread to an ulp takes 18 steps; a point near zero restarts once from its own size.
 _MAX_ROUNDS = 40
 
@@ -43,6 +47,22 @@ def slope(function: Function, x: Array, scale: Array, low: float, high: float, n
     kink or an end. Where none ever agrees, as at the foot of a power, the slope is infinite or 0 as the estimates
     grow or shrink.
     """
+    out = _where_smooth(function, x, scale, low, high, noise)
+    return patch(out, np.isnan(out), lambda x, scale: _by_shrinking(function, x, scale, low, high, noise), x, scale)
+
+
+def _where_smooth(function: Function, x: Array, scale: Array, low: float, high: float, noise: float) -> Array:
+    """One try of the central formula, at a step that suits an ordinary point. NaN where it is in any doubt."""
+    weights, gaps = (stencil[0, _REACH - 4 : _REACH + 5] for stencil in _stencils())
+    step = 2.0 ** np.floor(np.log2(np.minimum(scale / 128, np.minimum(x - low, high - x) / 64)))
+    values = function((x + step * np.arange(-4.0, 5.0)[:, None]).reshape(-1)).reshape(9, -1)
+    # The eighth difference sees a kink, on which the central formulas agree with one another.
+    rise, gap, bend = np.abs(transform(np.array([weights, gaps, _EIGHTH_DIFFERENCE]), values - values[4]))
+    rounding = 2 * EPS * np.abs(values[4]) + noise + rise * ulp(x) / step
+    return np.where(gap + bend / 32 + rounding < _SMOOTH_RTOL * rise, rise / step, np.nan)
+
+
+def _by_shrinking(function: Function, x: Array, scale: Array, low: float, high: float, noise: float) -> Array:
     weights, gaps = _stencils()
     out, best = np.full(x.size, np.inf), np.full(x.size, np.inf)
     index, first_crude = np.arange(x.size), np.empty(0)

@@ -31,8 +31,8 @@ class Draws:
         self.dtype = np.dtype(np.int64 if law.lattice else np.float64)
         self._hook = self._find_hook() if law.inverter is None else None
         self._table_from = law.table_draws if self._hook else min(law.table_draws, law.table_quantiles)
-        #: Up to this many draws come straight from one call of the hook.
-        self.direct_limit = min(CHUNK, self._table_from - 1) if self._hook else 0
+        #: Up to this many draws need no plan: they are one call of the hook, or of the exact quantile.
+        self.direct_limit = min(CHUNK, self._table_from - 1)
 
     def fill(self, out: NDArray[Any], feed: Feed) -> None:
         """One chunk of a request."""
@@ -43,7 +43,7 @@ class Draws:
                 law.lower.for_size(feed.total).transform(uniforms, out)
         elif not out.size:
             return
-        elif feed.total <= self.direct_limit:
+        elif feed.total <= self.direct_limit and self._hook:
             out[:] = self.direct(out.size, feed.rng)
         elif feed.total >= self._table_from and law.inverter is None:
             self._from_table(out, feed.rng)
@@ -79,11 +79,12 @@ class Draws:
         return None if self.law.is_defined else lambda count, _: hook(count)
 
     def direct(self, count: int, rng: Generator) -> NDArray[Any]:
-        draws = self._hook(count, rng)  # type: ignore[misc]
+        draws = self._hook(count, rng) if self._hook else None
         if type(draws) is np.ndarray and draws.dtype is self.dtype and draws.shape == (count,):
             return draws
         if draws is None:
             self.law.lower.exact.draw(draws := np.empty(count, self.dtype), rng)
+            return draws
         draws = np.asarray(draws)
         if draws.shape != (count,) or draws.dtype.kind not in "biuf":
             raise ParameterError(

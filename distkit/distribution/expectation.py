@@ -114,7 +114,11 @@ def without_search(law: Law, query: Query) -> Integral | None:
     def with_masses(logs: Array) -> Integrand:
         return weighted(query.g, lambda _: logs.copy(), law.lattice, query.what)
 
-    if law.lattice and law.has_density and (total := over_window(law, with_masses, query.search)):
+    if (
+        law.lattice
+        and law.has_density
+        and (total := over_window(law, with_masses, query.search, isinstance(query.g, Power)))
+    ):
         return total
     if law.is_atomic:
         return over_atoms(law, query) if law.has("atoms") else None

@@ -19,8 +19,8 @@ DEFINING = DENSITIES + TAILS + QUANTILES
 ENOUGH = frozenset((*DEFINING, "sample"))
 SUMMARIES = ("mean", "var", "std", "skewness", "kurtosis", "median", "mode", "entropy", "moment")
 _ALL = (*DEFINING, *SUMMARIES, "hazard", "sample")
-#: The last two are how a composition passes on what its parts know.
-_UNDERSCORE_ONLY = ("atoms", "expect_through_parts", "limits_of_parts")
+#: The last three are how a composition passes on what its parts know.
+_UNDERSCORE_ONLY = ("atoms", "expect_through_parts", "limits_of_parts", "centre")
 
 
 def find_hooks(cls: type, base: type) -> dict[str, str]:

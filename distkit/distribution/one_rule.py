@@ -12,7 +12,7 @@ import numpy as np
 
 from distkit.derive.integral import Integral
 from distkit.distribution.law import Law
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, compress
 from distkit.numerics.panels import Integrand
 
 #: Steps of 1/64 in t, out to 4.5, resolve a bell at half that rate too, and reach 1e30 spreads.
@@ -23,6 +23,10 @@ _RTOL = 1e-12
 _REACHES = (2**7, 2**10, 2**13)
 #: A function of the user's could be all in the far tail, so its window must reach this mass.
 _LOG_NOTHING = math.log(1e-300)
+#: Where a function overflows beside a mass this small, it is taken not to count.
+_LOG_VOID = -1e4
+#: Multiples of a window's reach at which a function that may yet outgrow the masses is tried.
+_BEYOND = 2.0 ** np.append(np.arange(1, 40), [64, 128, 256, 512])
 
 #: Gives the integrand, a function times the exp of these logs.
 Weighted = Callable[[Array], Integrand]
@@ -36,8 +40,8 @@ def by_double_exponential(law: Law, weighted: Weighted, marks: Array) -> Integra
         return None
     x, log_steps = np.array([_nodes(*ends, law.spread) for ends in itertools.pairwise(edges)]).swapaxes(0, 1)
     inside = (x > low) & (x < high)
-    x, log_steps, kept = x[inside], log_steps[inside], np.nonzero(inside)[1]
-    log_masses = law.function("logpdf")(x) + log_steps
+    log_masses = law.function("logpdf")(x[inside]) + log_steps[inside]
+    x, log_masses, kept = compress(log_masses > _LOG_VOID, x[inside], log_masses, np.nonzero(inside)[1])
     if not abs(np.exp(log_masses).sum() - 1) < _RTOL:
         return None
     total, terms = _added_up(weighted(log_masses), x)
@@ -65,7 +69,7 @@ def _unit_rules() -> tuple[Array, Array, Array, Array]:
     return np.exp(u), u + log_du, near_end, np.log(2 * near_end * (1 - near_end)) + log_du
 
 
-def over_window(law: Law, weighted: Weighted, any_function: bool) -> Integral | None:
+def over_window(law: Law, weighted: Weighted, any_function: bool, is_power: bool) -> Integral | None:
     """The sum over a short lattice, or over the part of a smooth one outside which the terms have died out."""
     low, high = law.domain.low, law.domain.high
     is_short = high - low <= _REACHES[-1]
@@ -77,15 +81,24 @@ def over_window(law: Law, weighted: Weighted, any_function: bool) -> Integral | 
         log_masses, cuts = law.function("logpdf")(k), [end for end in (0, -1) if low < k[end] < high]
         if abs(np.exp(log_masses).sum() - 1) < _RTOL and not (any_function and (log_masses[cuts] > _LOG_NOTHING).any()):
             total, terms = _added_up(weighted(log_masses), k)
-            if not cuts or (0 < total.size < math.inf and _dies_out(terms, cuts, total.size)):
+            if not cuts:
                 return total
+            if 0 < total.size < math.inf and _dies_out(terms, cuts, total.size):
+                return total if is_power or _stays_dead(law, weighted, centre, reach, total) else None
     return None
 
 
 def _dies_out(terms: Array, cuts: list[int], size: float) -> bool:
-    """Whether the terms at each cut are negligible, and fall by far more than a power would over the last quarter."""
+    """Whether the terms at each cut are negligible, and fall faster than k^-3 over the last quarter."""
     sizes, quarter = np.abs(terms), terms.size // 4
-    return all(sizes[end] <= min(_RTOL * size / terms.size, 1e-4 * sizes[-quarter if end else quarter]) for end in cuts)
+    return all(sizes[end] <= min(_RTOL * size / terms.size, 0.4 * sizes[-quarter if end else quarter]) for end in cuts)
+
+
+def _stays_dead(law: Law, weighted: Weighted, centre: float, reach: int, total: Integral) -> bool:
+    k = centre + reach * np.append(_BEYOND, -_BEYOND)
+    log_masses = law.function("logpdf")(k)
+    k, log_masses = compress(log_masses > _LOG_VOID, k, log_masses + np.log(np.abs(k - centre)))
+    return not k.size or bool(weighted(log_masses).log_and_sign(k)[0].max() < total.log_unit + math.log(_RTOL))
 
 
 def _added_up(integrand: Integrand, x: Array) -> tuple[Integral, Array]:

@@ -13,7 +13,7 @@ from distkit.distribution.hooks import QUANTILES
 from distkit.distribution.routes import OTHER_TAIL, log_of_tail, route
 from distkit.numerics.arrays import Function
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, HUGE, TINY
-from distkit.numerics.logs import LOG_2
+from distkit.numerics.logs import LOG_2, MAX_LOG
 
 if TYPE_CHECKING:
     from distkit.distribution.law import Law
@@ -22,8 +22,8 @@ OnScalar: TypeAlias = Callable[[float], float]
 
 #: A lattice's quantile hook is within a step or two in the bulk. From farther off, bisection is quicker.
 _MAX_STEPS = 4
-#: From the mean, a quantile in the bulk takes about five.
-_MAX_NEWTON_STEPS = 12
+#: From the mean, a quantile in the bulk takes about six.
+_MAX_NEWTON_STEPS = 16
 
 
 def through_array(on_array: Function) -> OnScalar:
@@ -74,8 +74,9 @@ def _formula(law: "Law", name: str) -> Callable[[Any], Any] | None:
             return None
         if law.lattice:
             return formula and _stepped(formula, law, name)
-        is_solvable = law.is_smooth and law.has("mean") and not law.owner._operands
-        return _solved(formula, law, name) if is_solvable and not law.has("ilogcdf", "ilogsf") else formula
+        start = law.hooks.get("centre") or (law.is_smooth and not law.owner._operands and law.hooks.get("mean"))
+        is_solvable = law.has_density and not law.has("ilogcdf", "ilogsf")
+        return _solved(formula, law, name, start) if start and is_solvable else formula
     if formula is None and name == "hazard" and law.owner.normalized:
         density, tail = direct("pdf"), direct("sf")
         return partial(_hazard, density, tail) if density and tail else None
@@ -110,7 +111,7 @@ def _stepped(guess: Function, law: "Law", name: str) -> Callable[[Any], float]:
     return quantile
 
 
-def _solved(formula: Function | None, law: "Law", name: str) -> Callable[[Any], float]:
+def _solved(formula: Function | None, law: "Law", name: str, start: Callable[[], Any]) -> Callable[[Any], float]:
     """Where the hook has no answer, Newton's method on the log of the smaller tail. NaN if it does not settle."""
 
     def quantile(p: Any) -> float:
@@ -119,27 +120,22 @@ def _solved(formula: Function | None, law: "Law", name: str) -> Callable[[Any], 
         log_p, upper = p if name.startswith("ilog") else math.log(p), name.endswith("sf")
         if log_p > -LOG_2:
             log_p, upper = math.log(-math.expm1(p) if name.startswith("ilog") else 1 - p), not upper
-        return _newton(law, log_p, upper)
+        return _newton(law, start(), log_p, upper)
 
     return quantile
 
 
-def _newton(law: "Law", log_p: float, upper: bool) -> float:
+def _newton(law: "Law", x: float | None, log_p: float, upper: bool) -> float:
     log_tail, log_density = law.scalar("logsf" if upper else "logcdf"), law.scalar("logpdf")
-    low, high, x = law.domain.low, law.domain.high, law.hooks["mean"]()
-    for _ in range(_MAX_NEWTON_STEPS if x is not None else 0):
-        if not low < x < high:
+    low, high = law.domain.low, law.domain.high
+    for _ in range(_MAX_NEWTON_STEPS):
+        if x is None or not low < x < high:
             break
-        log = log_tail(x)
-        run = np.exp(log - log_density(x))
-        step = float((log - log_p if upper else log_p - log) * run)
-        # Each step squares the error, so after one this short only rounding is left.
-        if (
-            abs(log - log_p) < 1e-8
-            and abs(step) < 1e-8 * min(x - law.domain.low, law.domain.high - x)
-            and abs(log) < 700
-        ):
-            return float(x + step)
+        miss = (log := log_tail(x)) - log_p
+        step = float((miss if upper else -miss) * np.exp(log - log_density(x)))
+        # The last step counts only if it is too short to cross a kink to any effect.
+        if abs(miss) < 1e-8 and (abs(step) <= 1e-13 * abs(x) or abs(miss) <= 2 * EPS) and log > -MAX_LOG:
+            return x + step if abs(step) <= 1e-13 * abs(x) else x
         low, high = (x, high) if step > 0 else (low, x)
         x = x + step if low < x + step < high else (low + high) / 2
     return math.nan

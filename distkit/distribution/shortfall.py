@@ -27,6 +27,9 @@ def _interior(law: Law, p: Array, quantiles: Array) -> Array:
     """
     median = float(law.quartiles[1])
     levels = np.unique(np.append(quantiles[np.isfinite(quantiles)], median))
+    atoms = law.listable_atoms if law.is_atomic else None
+    if atoms is not None:  # between which the tails are level
+        levels = np.union1d(levels, atoms[(atoms > levels[0]) & (atoms < levels[-1])])
     top = float(levels[-1])
     weight = 1 - min(extent(p)[1], 1.0)
     beside = weight * max(abs(top), law.spread)
@@ -37,6 +40,10 @@ def _interior(law: Law, p: Array, quantiles: Array) -> Array:
 
     def gaps(tail: str, points: Array) -> Array:
         function = law.function(tail)
+        if points.size < 2:
+            return np.empty(0)
+        if atoms is not None:
+            return function(points[:-1]) * np.diff(points)
         integrand = Integrand.positive(lambda x: np.log(function(x)), law.lattice)
         logs, errors = log_integrals(integrand, np.stack([points[:-1], points[1:]], axis=1), 1e-12)
         worst = np.exp(logs) * errors / np.maximum(weight * np.maximum(np.abs(points[1:]), law.spread), np.exp(logs))

@@ -41,6 +41,9 @@ class Bernoulli(Discrete):
     def _logcdf(self, k: Array, /) -> Array:
         return choose(k == 1, 0.0, np.log1p(-self.p))
 
+    def _logsf(self, k: Array, /) -> Array:
+        return choose(k == 1, -np.inf, np.log(self.p))
+
     def _ppf(self, p: Array, /) -> Array:
         return choose(p > 1 - self.p, 1.0, 0.0)
 

@@ -9,7 +9,7 @@ from distkit.distribution.base import Continuous
 from distkit.families.gamma import Gamma
 from distkit.numerics.arrays import Array, full, patch
 from distkit.numerics.doubles import TINY
-from distkit.numerics.logs import log1mexp
+from distkit.numerics.logs import log1mexp, one_minus_exp
 from distkit.parameters import positive
 
 
@@ -31,6 +31,9 @@ class Exponential(Continuous):
 
     def _logsf(self, x: Array, /) -> Array:
         return -self.rate * x
+
+    def _cdf(self, x: Array, /) -> Array:
+        return one_minus_exp(self._logsf(x))
 
     def _logcdf(self, x: Array, /) -> Array:
         z = self.rate * x

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from distkit.families.shared.extreme_value import Stretched
 from distkit.numerics.arrays import Array, greater, patch
 from distkit.numerics.doubles import TINY
-from distkit.numerics.logs import log1mexp, log_quotient
+from distkit.numerics.logs import log1mexp, log_quotient, one_minus_exp
 from distkit.parameters import finite, positive
 
 
@@ -34,6 +34,9 @@ class GeneralizedPareto(Stretched):
 
     def _logsf(self, x: Array, /) -> Array:
         return -self._reduced(x)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return one_minus_exp(self._logsf(x))
 
     def _logcdf(self, x: Array, /) -> Array:
         y = self._reduced(x)

@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from distkit.families.shared.extreme_value import ExtremeValue
 from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import TINY
 from distkit.parameters import finite, positive
 
 
@@ -34,4 +35,4 @@ class Gumbel(ExtremeValue):
         return self.loc + self.scale * y
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return rng.gumbel(self.loc, self.scale, count)
+        return self._restored(-np.log(rng.standard_exponential(count) + TINY))

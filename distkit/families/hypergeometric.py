@@ -27,7 +27,8 @@ class Hypergeometric(Discrete):
     _table_draws = 2**17
 
     def __attrs_post_init__(self) -> None:
-        require_order(False, **{"draws": self.draws, "good + bad": self.good + self.bad})
+        if (self.draws <= self.good + self.bad) is not True:
+            require_order(False, **{"draws": self.draws, "good + bad": self.good + self.bad})
 
     @property
     def support(self) -> tuple[float, float]:

@@ -1,8 +1,10 @@
 import attrs
 import numpy as np
+from numpy.random import Generator
 
 from distkit.families.shared.burr_like import STEEP, BurrLike
-from distkit.numerics.arrays import Array, branch
+from distkit.numerics.arrays import Array, Values, branch, outside, patch
+from distkit.numerics.doubles import HUGE, TINY
 from distkit.numerics.logs import log_quotient, log_ratio
 from distkit.parameters import positive
 
@@ -28,3 +30,20 @@ class LogLogistic(BurrLike):
     def _cdf(self, x: Array, /) -> Array:
         log_z = branch(self.shape > STEEP, log_ratio, log_quotient, x, self.scale)
         return 1 / (1 + np.exp(-self.shape * log_z))  # type: ignore[no-any-return]
+
+    def _ppf(self, p: Array, /) -> Array:
+        return _at_odds(p, 1 - p, self.shape, self.scale)
+
+    def _isf(self, q: Array, /) -> Array:
+        return _at_odds(1 - q, q, self.shape, self.scale)
+
+    def _sample(self, count: int, rng: Generator, /) -> Array:
+        return self._ppf(rng.random(count) + TINY)
+
+
+def _at_odds(top: Array, bottom: Array, shape: Values, scale: Values) -> Array:
+    def in_logs(top: Array, bottom: Array, shape: Values, scale: Values) -> Array:
+        return np.exp(log_ratio(top, bottom) / shape + np.log(scale))
+
+    z = (top / bottom) ** (1 / shape)
+    return patch(scale * z, outside(z, TINY, HUGE), in_logs, top, bottom, shape, scale)

@@ -46,6 +46,13 @@ class Pareto(Continuous):
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._ilogsf(-rng.standard_exponential(count))
 
+    def _moment(self, order: float, /) -> float:
+        return (
+            float(np.float64(self.scale) ** order * (self.alpha / (self.alpha - order)))
+            if order < self.alpha
+            else math.inf
+        )
+
     def _mean(self) -> float:
         return self.scale * (self.alpha / (self.alpha - 1)) if self.alpha > 1 else math.inf
 

@@ -51,6 +51,9 @@ class StudentT(Symmetric):
         # With few degrees of freedom, NumPy's chi-squared draw underflows.
         return rng.standard_t(self.df, count) if (is_safe := self.df > 0.2) is True or np.all(is_safe) else None
 
+    def _moment(self, order: float, /) -> float | None:
+        return None if order < self.df or order % 1 else math.nan if order % 2 else math.inf
+
     def _mean(self) -> float:
         return 0.0 if self.df > 1 else math.nan
 

@@ -1,5 +1,6 @@
 """Turning input into float64, and working through it in blocks that stay in cache."""
 
+import math
 import numbers
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -120,6 +121,11 @@ def lesser(x: Array, y: Values) -> Array:
 def greater(x: Array, y: Values) -> Array:
     """`numpy.maximum`, for a y that is not NaN."""
     return np.maximum(x, y) if type(x) is np.ndarray else np.float64(y) if y > x else x  # type: ignore[return-value]
+
+
+def with_sign(size: Array, sign: Array) -> Array:
+    """`numpy.copysign`, which unlike a mask mispredicts no branch."""
+    return np.copysign(size, sign) if type(size) is np.ndarray else np.float64(math.copysign(size, sign))  # type: ignore[return-value]
 
 
 def clamp(x: Array, low: Values, high: Values) -> Array:

@@ -92,11 +92,16 @@ class _BetaTail(Tail):
         if not self.upper:
             return scipy.special.betainc(a, b, x)  # type: ignore[return-value]
 
+        def mirrored(x: Array, a: Values, b: Values) -> Array:
+            """From 1 - x, with its rounding put back. betaincc is ten times slower, and serves where that fails."""
+            y = 1 - x
+            out, slip = scipy.special.betainc(b, a, y), ((1 - y) - x) * np.exp(log_density(x, a, b))
+            return patch(out + slip, outside(slip / out, -1e-9, 1e-9) | (x < 1e-6), scipy.special.betaincc, a, b, x)
+
         def by_subtraction(x: Array, a: Values, b: Values) -> Array:
             out = 1 - scipy.special.betainc(a, b, x)
-            return patch(out, out < 0.05, scipy.special.betaincc, a, b, x)
+            return patch(out, out < 0.05, mirrored, x, a, b)
 
-        # betaincc is ten times slower than betainc, so it serves only where nothing else is accurate.
         return branch(x >= 0.5, lambda x, a, b: scipy.special.betainc(b, a, 1 - x), by_subtraction, x, a, b)
 
     def _scipy_is_inaccurate(self, x: Array, *parameters: Any) -> Any:

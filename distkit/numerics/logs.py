@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, branch, choose, lesser, outside, patch
+from distkit.numerics.arrays import Array, Values, branch, choose, lesser, outside, patch, with_sign
 
 #: exp of less than this in magnitude neither overflows nor loses digits to underflow.
 MAX_LOG = 700.0
@@ -58,7 +58,7 @@ def log_ratio(x: Array, y: Values) -> Array:
     """`log_quotient` with relative accuracy where x is near y."""
     gap = x - y
     size = log1p(abs(gap) / lesser(x, y))
-    return patch(choose(gap < 0, -size, size), size != size, _log_difference, x, y)
+    return patch(with_sign(size, gap), size != size, _log_difference, x, y)
 
 
 def _log_difference(x: Array, y: Values) -> Array:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics.arrays import Array, Values, choose, outside, patch
 from distkit.numerics.doubles import HUGE, TINY
-from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log_ratio
+from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log_ratio, one_minus_exp
 
 #: Up to this c, the rounding of x / scale costs under 1e-14.
 STEEP = 64.0
@@ -47,6 +47,9 @@ class BurrLike(RawMoments):
         # A steep power would multiply the rounding of the quotient.
         in_logs = (power > HUGE) | (z < TINY) | (self.c > STEEP)
         return -self.k * patch(log1p(power), in_logs, _log_growth, x, self.c, self.scale)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return one_minus_exp(self._logsf(x))
 
     def _logcdf(self, x: Array, /) -> Array:
         def first_term(x: Array, c: Values, k: Values, scale: Values) -> Array:

@@ -10,7 +10,7 @@ from distkit.distribution.base import Continuous
 from distkit.families.shared.raw_moments import shape_of
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array, choose, patch
-from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log1p_over
+from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log1p_over, one_minus_exp
 
 
 class Stretched(Continuous):
@@ -54,6 +54,9 @@ class ExtremeValue(Stretched):
 
     def _logcdf(self, x: Array, /) -> Array:
         return -np.exp(-self._reduced(x))
+
+    def _sf(self, x: Array, /) -> Array:
+        return one_minus_exp(self._logcdf(x))
 
     def _logsf(self, x: Array, /) -> Array:
         y = self._reduced(x)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distkit.distribution.base import Continuous
-from distkit.numerics.arrays import Array, any_set, choose, lesser
+from distkit.numerics.arrays import Array, any_set, choose, lesser, with_sign
 from distkit.numerics.logs import MAX_LOG, log1p
 
 
@@ -37,13 +37,12 @@ class Symmetric(Continuous):
         size = abs(z)
         small = self._beyond(size)
         if not log:
-            return choose(z > 0, small, 1 - small)
+            return np.signbit(z) + with_sign(small, z)
         logs = choose(z > 0, np.log(small), log1p(-small))
         return choose(logs > -MAX_LOG, logs, self._log_beyond(size)) if any_set(logs <= -MAX_LOG) else logs
 
     def _standard_quantile(self, p: Array) -> Array:
-        distance = self._distance(lesser(p, 1 - p))
-        return choose(p < 0.5, -distance, distance)
+        return with_sign(self._distance(lesser(p, 1 - p)), p - 0.5)
 
     def _logpdf(self, x: Array, /) -> Array:
         return self._log_density(abs((x - self.loc) / self.scale)) - np.log(self.scale)  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ import numpy as np
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics.arrays import Array, Values, choose, outside, patch
 from distkit.numerics.doubles import HUGE, TINY
-from distkit.numerics.logs import log1mexp, log_quotient, log_ratio
+from distkit.numerics.logs import log1mexp, log_quotient, log_ratio, one_minus_exp
 
 
 class WeibullLike(RawMoments):
@@ -32,6 +32,9 @@ class WeibullLike(RawMoments):
 
     def _logsf(self, x: Array, /) -> Array:
         return -_power(x, self._unit, self.shape)
+
+    def _cdf(self, x: Array, /) -> Array:
+        return one_minus_exp(self._logsf(x))
 
     def _logcdf(self, x: Array, /) -> Array:
         log_sf = self._logsf(x)
