@@ -174,7 +174,7 @@ class _Piece:
         x, masses = self.right.atoms
         total = np.zeros_like(s)
         for span in spans(x.size, max(LONG_BLOCK // s.size, 1)):
-            tails = inner.tail((s - x[span, None]).reshape(-1), upper).reshape(-1, s.size)
+            tails = inner.quick_tail((s - x[span, None]).reshape(-1), upper).reshape(-1, s.size)
             total += (masses[span, None] * tails).sum(axis=0)
         return total / masses.sum()  # type: ignore[no-any-return]
 

@@ -37,8 +37,8 @@ class _Integrals:
     def run(self) -> Array:
         outer, s = self.outer, self.s
         edges = outer.edges[1:-1]
-        at_edges = self.inner.tail((s[:, None] - edges).reshape(-1), self.upper).reshape(s.size, -1)
-        below, above = outer.tail(edges, False), outer.tail(edges, True)
+        at_edges = self.inner.quick_tail((s[:, None] - edges).reshape(-1), self.upper).reshape(s.size, -1)
+        below, above = outer.at_edges
         masses = np.where(outer.upper[1:-1], -np.diff(above), np.diff(below))
         # What lies beyond the table's last edges counts as being on them.
         total = at_edges[:, 0] * below[0] + at_edges[:, -1] * above[-1]
@@ -75,13 +75,14 @@ class _Integrals:
         k, width = panel[pick], (stop - start)[pick]
         along = start[pick] + width * polynomials.NODES[:, None]
         y = outer.near[k] + outer.gap[k] * np.expm1(outer.length[k] * along)
-        tail = np.exp(polynomials.evaluate(outer.logs[:, k], along))
+        logs, slopes = outer.along_panels(k, along)
+        tail = np.exp(logs)
         toward_centre = np.where((outer.gap[k] > 0) == outer.upper[k], -1.0, 1.0)
-        weight = tail * polynomials.evaluate(outer.slopes[:, k], along) * (width * toward_centre)
+        weight = tail * slopes * (width * toward_centre)
         mass = ((tail[-1] - tail[0]) * toward_centre)[index]
 
         x = self.s[owner] - y[:, index]
-        values = self.inner.tail(x.reshape(-1), self.upper).reshape(x.shape)
+        values = self.inner.quick_tail(x.T.ravel(), self.upper).reshape(x.T.shape).T  # runs in order search fastest
         least, change = np.minimum(values[0], values[-1]), np.abs(values[-1] - values[0])
         # The least value is integrated exactly, so noise in the weight touches only the change.
         sums = polynomials.transform(_RULES, (values - least) * weight[:, index])

@@ -132,9 +132,11 @@ class OrderStatistic(Composite):
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         """Each limit of the base, as the chance that the statistic lies beyond it."""
-        limits, rank = Part(self.base).limits(upper), self._ranks[upper]
+        limits = Part(self.base).limits(upper)
+        if limits == Limits():
+            return limits
         least = limits.log.least if limits.log else 1e-300
-        return Limits.combine([(float(rank.tail(np.array([least]), False)[0]) / least, limits)])
+        return Limits.combine([(float(self._ranks[upper].tail(np.array([least]), False)[0]) / least, limits)])
 
     def _describe(self) -> str:
         return f"order_statistic({self.base!r}, k={self.k}, n={self.n})"

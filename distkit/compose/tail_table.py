@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.errors import NumericalError
-from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Mask, compress
+from distkit.numerics import kernels, polynomials
+from distkit.numerics.arrays import Array, Mask, compress, patch
 from distkit.numerics.doubles import HUGE, divide, midway, ulp
+from distkit.numerics.lazy import lazy
+from distkit.numerics.logs import log1p
 from distkit.numerics.steps import locate
 
 #: The upper or lower tail at each x, and its absolute noise.
@@ -20,6 +22,8 @@ Tails: TypeAlias = Callable[[Array, bool], tuple[Array, Array]]
 _FIRST_EDGES = -np.array([2.0, 5, 10, 18, 30])
 #: A singular point takes 30 panels, so this allows for a hundred of them.
 _MAX_PANELS, _MAX_ROUNDS = 4000, 80
+#: On a sixteenth of a panel, five to seven terms hold what took it seventeen.
+_CELLS = 16
 
 
 @attrs.frozen
@@ -38,7 +42,7 @@ class Request:
     cut: float
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class TailTable:
     """Each panel holds the log of the nearer tail, as a polynomial in the log of the distance from a pivot.
 
@@ -54,6 +58,7 @@ class TailTable:
     logs: Array
     #: The derivative of `logs` along the panel.
     slopes: Array
+    rtol: float
 
     def _locate(self, x: Array) -> tuple[NDArray[np.intp], Array, Array]:
         panel = locate(self.edges[1:-1], x, "right")
@@ -66,6 +71,44 @@ class TailTable:
         nearer = np.exp(np.minimum(logs, 0))
         return np.where(self.upper[panel] == upper, nearer, 1 - nearer)
 
+    def quick_tail(self, x: Array, upper: bool) -> Array:
+        """`tail` to within the table's own tolerance, in half the time, for the inner loop of a convolution."""
+        panel = locate(self.edges[1:-1], x, "right")
+        along = log1p((x - self.near.take(panel)) / self.gap.take(panel))
+        along *= (_CELLS / self.length).take(panel)
+        cell = np.floor(along).clip(0, _CELLS - 1)
+        logs = kernels.horner(self._in_cells, panel * _CELLS + cell.astype(np.intp), along - cell, None, None)
+        nearer = np.exp(np.minimum(logs, 0))
+        # Past an end, the log of the distance from it is NaN.
+        nearer = patch(nearer, ~np.isfinite(along), lambda: 0.0)
+        is_other = (self.upper != upper).astype(np.float64).take(panel)
+        return np.abs(is_other - nearer)  # type: ignore[no-any-return]
+
+    def along_panels(self, panel: NDArray[np.intp], along: Array) -> tuple[Array, Array]:
+        """`logs` and `slopes` at shares of the way along panels, as `quick_tail` has them."""
+        cell = np.minimum(np.floor(along * _CELLS), _CELLS - 1)
+        index, offset = panel * _CELLS + cell.astype(np.intp), along * _CELLS - cell
+        logs, slopes = self._in_cells[-1].take(index), np.zeros_like(along)
+        for row in self._in_cells[-2::-1]:
+            slopes *= offset
+            slopes += logs
+            logs *= offset
+            logs += row.take(index)
+        return logs, slopes * _CELLS
+
+    @lazy
+    def at_edges(self) -> tuple[Array, Array]:
+        """Both tails at the inner edges."""
+        return self.tail(self.edges[1:-1], False), self.tail(self.edges[1:-1], True)
+
+    @lazy
+    def _in_cells(self) -> Array:
+        """Each panel cut into cells, on which far fewer terms will do: a row for each power of the offset."""
+        series = np.einsum("kij,jp->kpi", polynomials.restriction(_CELLS), self.logs).reshape(len(self.logs), -1)
+        allowed = self.rtol / 100 + np.repeat(np.abs(self.logs[-2:]).sum(axis=0), _CELLS) / 10 + 1e-15
+        degree = max(int(np.flatnonzero((np.abs(series) > allowed).any(axis=1))[-1]), 1)
+        return polynomials.transform(polynomials.to_powers(degree), series[: degree + 1])
+
     def density(self, x: Array) -> Array:
         panel, along, logs = self._locate(x)
         rate = polynomials.evaluate(self.slopes, along, panel) / (
@@ -75,8 +118,8 @@ class TailTable:
 
     def quantile(self, p: Array, upper: bool) -> Array:
         """Roughly: the first edge that leaves no more than p beyond it."""
-        edges = self.edges[1:-1] if upper else self.edges[-2:0:-1]
-        return edges.take(np.maximum.accumulate(-self.tail(edges, upper)).searchsorted(-p), mode="clip")
+        edges, tails = (column[:: 1 if upper else -1] for column in (self.edges[1:-1], self.at_edges[upper]))
+        return edges.take(np.maximum.accumulate(-tails).searchsorted(-p), mode="clip")
 
     @classmethod
     def fit(cls, request: Request) -> "TailTable":
@@ -89,7 +132,7 @@ class TailTable:
         low, high, near, gap, length, logs = (np.concatenate(pair, axis=-1) for pair in zip(lower, upper, strict=True))
         is_upper = np.arange(low.size) >= lower[0].size
         slopes = polynomials.transform(polynomials.differentiation(), logs)
-        return cls(np.append(low, high[-1]), near, gap, length, is_upper, logs, slopes)
+        return cls(np.append(low, high[-1]), near, gap, length, is_upper, logs, slopes, request.rtol)
 
 
 def _survey(request: Request) -> tuple[Array, Array, Array]:

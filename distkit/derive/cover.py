@@ -66,7 +66,7 @@ class Cover:
     def _attempt(
         cls, integrand: Integrand, terrain: Terrain, effort: Effort, urgency: Urgency, given: list[Cap] | None
     ) -> "Cover":
-        rays = terrain.rays(integrand)
+        rays = [] if integrand.lattice and terrain.high - terrain.low < _NEAR_ANCHOR else terrain.rays(integrand)
         search = Search(integrand, rays, effort.depth)
         if effort.bits is not None:
             search.run(effort.bits, effort.everywhere)

@@ -64,8 +64,9 @@ class Cumulative:
         self.from_below: Mask = self.below[cell] <= self.above[cell + 1]
         coefficients = panels.coefficients[:, smooth]
         coefficients[1::2] *= np.where(self.from_below, 1.0, -1.0)
-        self.values = coefficients
         self.means = polynomials.transform(polynomials.running_mean(), coefficients)
+        #: A row for each term, then one each for the running mean and the density, then a column for each panel.
+        self.series = np.stack([self.means, coefficients], axis=1)
 
     def tail(self, x: Array, upper: bool) -> Array:
         """P(X > x) or P(X <= x), for finite x in the support."""
@@ -90,7 +91,7 @@ class Cumulative:
                 )
         return out
 
-    def _in_panel(self, x: Array, cell: "np.typing.NDArray[np.intp]", upper: bool) -> Array:
+    def _in_panel(self, x: Array, cell: NDArray[np.intp], upper: bool) -> Array:
         column = self.kind[cell].astype(np.intp)
         low, high, from_below = self.edges[cell], self.edges[cell + 1], self.from_below[column]
         s = np.where(from_below, x - low, high - x) / (high - low)
@@ -123,13 +124,14 @@ class Cumulative:
         from_below = self.from_below[column]
         start, end = np.where(from_below, left, right), np.where(from_below, right, left)
         wanted = np.abs(t - start) / self.unit[column]
-        means, values = self.means[:, column], self.values[:, column]
+        series = self.series.take(column, axis=-1)
         # The first guess takes the tail for an exponential.
         s = np.where(start * end > 0, np.log1p((t - start) / start) / np.log1p((end - start) / start), np.nan)
         s = np.where(np.isfinite(s), s, (t - start) / (end - start))
         out, index = np.full(t.size, np.nan), np.arange(t.size)
         for _ in range(_NEWTON_STEPS):
-            step = (s * polynomials.evaluate(means, s) - wanted) / polynomials.evaluate(values, s)
+            mean, value = polynomials.evaluate(series, s)
+            step = (s * mean - wanted) / value
             s = (s - step).clip(0, 1)
             # The error after a step is about its square.
             going = ~(np.abs(step) <= 1e-8 * s)
@@ -137,7 +139,7 @@ class Cumulative:
             if not going.any():
                 break
             if going.mean() < 0.5:
-                index, s, wanted, means, values = compress(going, index, s, wanted, means, values)
+                index, s, wanted, series = compress(going.nonzero()[0], index, s, wanted, series)
         return np.where(from_below, low + out * (high - low), high - out * (high - low))  # type: ignore[no-any-return]
 
     @lazy

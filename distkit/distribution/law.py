@@ -23,6 +23,7 @@ from distkit.derive.cumulative import Cumulative
 from distkit.derive.intervals import log_far_tail
 from distkit.derive.inverse import Inverse, far_log_inverse
 from distkit.derive.mass import Mass
+from distkit.derive.one_value import OneValue
 from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import listed_atoms
 from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
@@ -135,6 +136,10 @@ class Law:
 
     def is_integrated(self, tail: str) -> bool:
         return self.has_density and not self.has(tail, "logcdf", "logsf")
+
+    @property
+    def is_only_a_density(self) -> bool:
+        return self.has_density and not (self.lattice or self.has(*TAILS, *QUANTILES))
 
     def _extended(self, name: str) -> Function:
         inside = self._inside(name)
@@ -298,3 +303,7 @@ class Law:
     @lazy
     def cumulative(self) -> Cumulative:
         return Cumulative(self.mass, self._formula("pdf") if self.has("pdf") else None)
+
+    @lazy
+    def one_value(self) -> OneValue:
+        return OneValue(self.cumulative)

@@ -52,7 +52,9 @@ class Limits:
     @classmethod
     def combine(cls, parts: Iterable[tuple[float, "Limits"]]) -> "Limits":
         """The limits of a tail that is about the sum of each part's tail times its factor."""
-        parts = list(parts)
+        parts = [(factor, limits) for factor, limits in parts if limits != _NONE]
+        if not parts:
+            return _NONE
 
         def strictest(name: str) -> Limit | None:
             scaled = (
@@ -106,3 +108,6 @@ class Limits:
             )
             return cls(limit, limit, limit, limit)
         return limits
+
+
+_NONE = Limits()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from distkit.derive.one_value import LEAST_TAIL
 from distkit.distribution.between import THIN, between
 from distkit.distribution.guards import Guards
 from distkit.distribution.hooks import QUANTILES, TAILS, call_on_array
@@ -40,15 +41,20 @@ class Pointwise:
 
     def _scalar(self, name: str) -> OnScalar:
         on_array = partial(self.call, name)
-        if not self.law.takes_scalars or name == "expected_shortfall" or self._may_raise(name):
-            return through_array(on_array)
-        return on_scalar(self.law, name, on_array)
+        is_quick = name != "expected_shortfall" and not self._may_raise(name)
+        return on_scalar(self.law, name, on_array) if is_quick else through_array(on_array)
 
     def _may_raise(self, name: str) -> bool:
+        """Whether a value that the scalar path takes for ordinary might need a guard."""
         law = self.law
         if not law.has("limits_of_parts") and (law.has("logcdf", "logsf") or (law.has("cdf") and law.has("sf"))):
             return False
-        return any(self.guards.limits(tail).log or self.guards.limits(tail).quantile for tail in ("cdf", "sf"))
+        if law.is_only_a_density and name in ("cdf", "sf", "ppf", "isf"):
+            limit = self.guards.limits("sf" if name.endswith("sf") else "cdf").quantile
+            return limit is not None and limit.least > LEAST_TAIL
+        if not (law.takes_scalars and law.has("limits_of_parts")):
+            return law.has("limits_of_parts") or not (law.has_density and name.endswith(("pdf", "pmf")))
+        return any(limits.log or limits.quantile for limits in map(self.guards.limits, ("cdf", "sf")))
 
     def _fill(self, name: str) -> Fill:
         law = self.law

@@ -33,7 +33,7 @@ def through_array(on_array: Function) -> OnScalar:
 def on_scalar(law: "Law", name: str, on_array: Function) -> OnScalar:
     """`on_array` for one value. Hooks that take scalars answer what is ordinary, and it answers the rest."""
     general = through_array(on_array)
-    formula = _formula(law, name) if law.takes_scalars else None
+    formula = _integrated(law, name) or (_formula(law, name) if law.takes_scalars else None)
     if formula is None:
         return general
     low, high = law.domain.low, law.domain.high
@@ -60,6 +60,14 @@ def _ordinary_values(law: "Law", name: str) -> tuple[float, float]:
     if name.endswith(("pdf", "pmf", "hazard")):
         return -math.inf if name.startswith("log") else 0.0, HUGE
     return LOG_FAR_TAIL if name.startswith("log") and name not in law.hooks else min(LIMITS[name]), max(LIMITS[name])
+
+
+def _integrated(law: "Law", name: str) -> OnScalar | None:
+    if law.is_only_a_density and name in ("cdf", "sf"):
+        return lambda x: law.one_value.tail(x, name == "sf")
+    if law.is_only_a_density and name in ("ppf", "isf") and law.inverter is None:
+        return lambda p: law.one_value.quantile(p, name == "isf")
+    return None
 
 
 def _formula(law: "Law", name: str) -> Callable[[Any], Any] | None:

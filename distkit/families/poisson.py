@@ -77,9 +77,9 @@ class Poisson(Discrete):
         return Poisson(self.rate + other.rate) if type(other) is Poisson else None
 
     def _generating_function(self, z: Any, /) -> Any:
-        """Scaling and squaring: a short series at a rate of at most 1/2, doubled back up."""
-        halvings = max(math.frexp(self.rate)[1] + 1, 0)
-        masses = Poisson(self.rate / 2**halvings).pmf(np.arange(30))
+        """Scaling and squaring: a short series at a rate below 4, doubled back up."""
+        halvings = max(math.frexp(self.rate)[1] - 2, 0)
+        masses = Poisson(self.rate / 2**halvings).pmf(np.arange(60))
         return z.polynomial(masses[masses > 1e-18 / 2**halvings]) ** 2**halvings
 
     def _mean(self) -> float:

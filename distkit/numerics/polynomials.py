@@ -45,14 +45,14 @@ def fit(values: Array) -> Array:
 def evaluate(coefficients: Array, s: Array, column: NDArray[np.intp] | None = None) -> Array:
     """Each s through its own column of coefficients (Clenshaw 1955)."""
     if column is None:
-        return _clenshaw(iter(coefficients[::-1]), s)  # type: ignore[no-any-return]
+        return clenshaw(iter(coefficients[::-1]), s)  # type: ignore[no-any-return]
     if s.size <= 8:  # Python floats give the same bits without 60 NumPy calls
         columns = coefficients[::-1, column].T.tolist()
-        return np.array([_clenshaw(iter(rows), at) for rows, at in zip(columns, s.tolist(), strict=True)])
-    return _clenshaw((row.take(column, mode="clip") for row in coefficients[::-1]), s)  # type: ignore[no-any-return]
+        return np.array([clenshaw(iter(rows), at) for rows, at in zip(columns, s.tolist(), strict=True)])
+    return clenshaw((row.take(column, mode="clip") for row in coefficients[::-1]), s)  # type: ignore[no-any-return]
 
 
-def _clenshaw(highest_first: Iterator[Any], s: Any) -> Any:
+def clenshaw(highest_first: Iterator[Any], s: Any) -> Any:
     doubled = 4 * s - 2
     current, last = next(highest_first), 0.0
     for row in highest_first:

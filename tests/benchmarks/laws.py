@@ -140,11 +140,18 @@ def derived(rng):
         return q**k / k / -math.log1p(-q)
 
     def peers(base=stats.rv_continuous, low=0, **hooks):
-        legacy = type("Legacy", (base,), {"_" + name: lambda _, x, f=f: f(x) for name, f in hooks.items()})
-        methods = {name: staticmethod(f) for name, f in hooks.items()}
-        described = {"__make_distribution_version__": "1.16.0", "parameters": {}, "support": (0, math.inf)}
-        modern = stats.make_distribution(type("Modern", (), methods | described)()) if "pdf" in hooks else None
-        return lambda: legacy(a=low), modern
+        def as_method(function):
+            return lambda self, x: function(x)
+
+        legacy = type("Legacy", (base,), {"_" + name: as_method(f) for name, f in hooks.items()})
+        methods = {name: lambda self, x, unused, f=f: f(x) for name, f in hooks.items()}
+        described = {
+            "__make_distribution_version__": "1.16.0",
+            "parameters": {"unused": (0, 2)},
+            "support": (0, math.inf),
+        }
+        modern = "pdf" in hooks and stats.make_distribution(type("Modern", (), methods | described)())
+        return lambda: legacy(a=low), modern and (lambda: modern(unused=1))
 
     def pinv():
         holder = type("Density", (), {"pdf": staticmethod(lambda x: float(pdf(x)))})()
