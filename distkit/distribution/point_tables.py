@@ -17,10 +17,11 @@ def tabulated(law: Law, function: Function) -> Fill:
     spread, rtol = upper - lower, law.table_rtol / 10
     if not 0 < spread <= last - first < 1e300:
         return blockwise(function)
-    below, above = median - law.domain.low, law.domain.high - median
-    if min(below, above) > _NEAR_END * spread:
-        return Octaves(function, median, (1.0, -1.0), _MIDDLE * spread, max(median - first, last - median), rtol).fill
-    end, direction, near, far = (
-        (law.domain.low, 1.0, first, last) if below <= above else (law.domain.high, -1.0, last, first)
-    )
-    return Octaves(function, end, (direction,), abs(near - end), abs(far - end), rtol).fill
+    low, high = law.domain.low, law.domain.high
+    if min(median - low, high - median) > _NEAR_END * spread:
+        anchor, reach = median, (_MIDDLE * spread, max(median - first, last - median))
+    elif median - low <= high - median:
+        anchor, reach = low, (first - low, last - low)
+    else:
+        anchor, reach = high, (high - last, high - first)
+    return Octaves(function, (low, high), anchor, reach, rtol).fill

@@ -20,19 +20,15 @@ _CHECKS = np.array([0.11, 0.5, 0.89])
 class Octaves:
     """Cells widen with their distance from `anchor`, so that a pole there and a power tail are both smooth in them.
 
-    They span the distances from `nearest` to `farthest`, on the sides in `directions`. A cell that cannot hold `rtol`
-    holds NaN, and so does everything off the table: those x go to the exact function.
+    They `reach` from one distance to another, within the function's `bounds`. A cell that cannot hold `rtol` holds
+    NaN, and so does everything off the table: those x go to the exact function.
     """
 
     def __init__(
-        self,
-        exact: Function,
-        anchor: float,
-        directions: tuple[float, ...],
-        nearest: float,
-        farthest: float,
-        rtol: float,
+        self, exact: Function, bounds: tuple[float, float], anchor: float, reach: tuple[float, float], rtol: float
     ) -> None:
+        directions = (1.0,) if anchor == bounds[0] else (-1.0,) if anchor == bounds[1] else (1.0, -1.0)
+        nearest, farthest = reach
         self.exact, self.anchor, self.directions = blockwise(exact), anchor, directions
         nearest = max(nearest, farthest * 2.0**-_MAX_OCTAVES, TINY)
         self.first, last = (np.array([nearest, max(nearest, farthest)]).view(np.int64) >> _SHIFT).tolist()
@@ -47,9 +43,12 @@ class Octaves:
         for k in range(1, _DEGREE + 1):
             rows[k:] /= width
         fitted = np.polynomial.polynomial.polyval(distance[_DEGREE:] - start, rows, tensor=False)
-        rounding = 2 * np.abs(values[_DEGREE] - values[0]) * ulp(x[0]) / width
-        accurate = (np.abs(fitted - values[_DEGREE:]) <= rtol * np.abs(values).min(axis=0) + rounding).all(axis=0)
-        rows[0, ~(accurate & (width > 2**20 * ulp(x[0])) & (np.abs(rows[0]) > 1e-280))] = np.nan
+        least, slope = np.abs(values).min(axis=0), np.abs(values[_DEGREE] - values[0]) / width
+        allowed = rtol * least + 2 * slope * ulp(np.abs(x).min(axis=0))
+        accurate = (np.abs(fitted - values[_DEGREE:]) <= allowed).all(axis=0) & (least > 1e-280)
+        # Near zero, an x has more digits than its distance from the anchor can keep.
+        accurate &= (slope * ulp(start) <= allowed) & (width > 2**20 * ulp(x[0]))
+        rows[0, ~(accurate & ((x > bounds[0]) & (x < bounds[1])).all(axis=0))] = np.nan
         self.rows = np.pad(rows, ((0, 0), (1, 1)), constant_values=np.nan)
 
     def fill(self, x: Array, out: Array) -> None:
