@@ -8,7 +8,8 @@ import numpy as np
 
 from distkit.distribution.base import Distribution
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import patch
 
 _NEW_STYLE = {"sf": "ccdf", "logsf": "logccdf", "ppf": "icdf", "isf": "iccdf"}
 _HOOKS = ("pdf", "logpdf", "pmf", "logpmf", "cdf", "logcdf", "sf", "logsf", "ppf", "isf")

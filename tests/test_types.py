@@ -56,7 +56,8 @@ class Mine(dk.Continuous):
     normalized = False
 
     def _pdf(self, y: dk.Array) -> dk.Array:
-        return np.exp(-y / self.scale)
+        density: dk.Array = np.exp(-y / self.scale)
+        return density
 
     def _mean(self) -> str:  # type: ignore[override]
         return "one"

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from distkit.batch.members import member
 from distkit.distribution.base import Discrete, Distribution
+from distkit.distribution.calls import call_on_array
 from distkit.distribution.formula import LIMITS
-from distkit.distribution.hooks import TAILS, bind, call_on_array
+from distkit.distribution.hooks import TAILS, bind
 from distkit.distribution.limits import LEAST_BY_SUBTRACTION
 from distkit.distribution.routes import OTHER_TAIL, route
 from distkit.errors import NumericalError, ParameterError

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from distkit.compose.atom_sums import Atoms, add_atoms
 from distkit.compose.convolution import convolved_tail
 from distkit.compose.part import Part
-from distkit.compose.tail_table import Request, TailTable
+from distkit.compose.tail_fit import Request, fit_table
+from distkit.compose.tail_table import TailTable
 from distkit.distribution.expectation import loses_digits
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
@@ -92,7 +93,7 @@ class Measure:
         marks = np.unique(marks[np.isfinite(marks)])
         ladder = np.concatenate([*rungs, marks])
         cut = precision.cut / weight
-        table = TailTable.fit(Request(tails, ladder, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
+        table = fit_table(Request(tails, ladder, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
         return cls(
             precision,
             _trimmed((x, masses), precision),
@@ -251,9 +252,7 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     matters = importance > precision.cut
     reach = rungs[-1] - rungs[0]
     ladder = np.append(rungs, [max(low, rungs[0] - reach), min(high, rungs[-1] + reach)])
-    table = TailTable.fit(
-        Request(tails, ladder, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut)
-    )
+    table = fit_table(Request(tails, ladder, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut))
     return Measure(
         precision, kept, weight, table, (marks[matters], importance[matters]), (low, high), (noise[0], noise[1])
     )

@@ -16,7 +16,8 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, full, patch, quietly
+from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.elementwise import full, patch
 
 T = TypeVar("T")
 

@@ -14,7 +14,8 @@ from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import patch
 
 
 def clip(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:

@@ -17,7 +17,8 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import Query, expectation
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import LONG_BLOCK, Array, branch, quietly, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, quietly, spans
+from distkit.numerics.elementwise import branch
 
 #: A compound promises 1e-6 down to this tail.
 _LEAST_TAIL = 1e-9

@@ -14,7 +14,8 @@ from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
-from distkit.numerics.arrays import Array, full, lesser, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import full, lesser, patch
 from distkit.numerics.logs import log1p
 
 

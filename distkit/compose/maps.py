@@ -8,8 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.distribution.hooks import call_on_array
-from distkit.numerics.arrays import Array, Function, choose
+from distkit.distribution.calls import call_on_array
+from distkit.numerics.arrays import Array, Function
+from distkit.numerics.elementwise import choose
 
 Rule = Callable[[Array, Any], Any]
 

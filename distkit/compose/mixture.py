@@ -20,7 +20,8 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, choose, full, outside, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, full, outside, patch
 from distkit.parameters import frozen_array, non_negative
 
 

@@ -17,8 +17,9 @@ from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
 from distkit.families.beta import Beta
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, branch, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
+from distkit.numerics.elementwise import branch, patch
 from distkit.parameters import positive_count
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, full
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import previous
+from distkit.numerics.elementwise import full
 
 
 class Part:

@@ -6,8 +6,9 @@ import attrs
 
 from distkit.compose.part import Part
 from distkit.distribution.between import THIN
-from distkit.numerics.arrays import Array, any_set, choose, clamp, lesser, outside
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import NAN
+from distkit.numerics.elementwise import any_set, choose, clamp, lesser, outside
 
 #: The interval must hold this share of the tail that it is measured along.
 _LEAST_SHARE = 0.25

@@ -18,8 +18,9 @@ from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
-from distkit.numerics.arrays import Array, any_set, choose, clamp, full, patch, quietly
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.elementwise import any_set, choose, clamp, full, patch
 from distkit.numerics.steps import look_up, merged
 
 ArrayFunction = Callable[[Array], ArrayLike]

@@ -15,8 +15,9 @@ from distkit.distribution.between import between, log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, branch, patch, quietly, via_array
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.elementwise import branch, patch, via_array
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
 _LEAST_SHARE = 2.0**-6

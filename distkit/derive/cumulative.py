@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from distkit.derive.mass import LOG_UNIT, Mass
 from distkit.inverters.bisection import UPPER_TAIL
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, branch, compress, patch
+from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, compress
 from distkit.numerics.doubles import EXACT_INTEGERS
+from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.panels import LEAF
 from distkit.numerics.steps import locate

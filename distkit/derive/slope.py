@@ -6,8 +6,9 @@ from math import comb
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Function, patch
+from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import EPS, ulp
+from distkit.numerics.elementwise import patch
 from distkit.numerics.polynomials import transform
 
 #: Points on each side of x. The central formula uses four a side, the one-sided ones all six.

@@ -1,6 +1,5 @@
 """The public base classes."""
 
-import collections
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeAlias, overload
@@ -14,13 +13,14 @@ from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
 from distkit.distribution.setup import Setup
 from distkit.inverters.base import Inverter, require_inverter
-from distkit.numerics.arrays import Array, IntArray, any_set, quietly, real_array
+from distkit.numerics.arrays import Array, IntArray, quietly, real_array
+from distkit.numerics.elementwise import any_set
 from distkit.parameters import probability
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.sampler import Sampler
 from distkit.sampling.source import Source
 from distkit.sampling.streams import Seed, Size
-from distkit.sampling.workers import Workers, in_order
+from distkit.sampling.workers import Workers
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -353,20 +353,11 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def _draw(self, feed: Feed) -> Any:
         if feed.design is not None:
             self._check_inversion("a source")
-        draws = self._setup.draws
-        draws.fill(out := np.empty(feed.count, draws.dtype), feed)
-        return out
+        return self._setup.draws.chunk(feed)
 
     def _gather(self, plan: Plan, workers: Workers) -> Any:
-        """Threads write straight into the result."""
-        if not isinstance(workers, int) or plan.design is not None:
-            return super()._gather(plan, workers)
-        draws = self._setup.draws
-        draws.prepare(plan)
-        out = np.empty(plan.total, draws.dtype)
-        with in_order(lambda k: draws.fill(out[plan.rows(k)], plan.feed(k)), plan.chunks, workers) as done:
-            collections.deque(done, maxlen=0)
-        return out
+        is_plain = isinstance(workers, int) and plan.design is None
+        return self._setup.draws.gather(plan, workers) if is_plain else super()._gather(plan, workers)
 
     def _check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""

@@ -7,7 +7,8 @@ import numpy as np
 from distkit.derive.intervals import log_thin_probability
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.law import Law
-from distkit.numerics.arrays import Array, Mask, branch, patch
+from distkit.numerics.arrays import Array, Mask
+from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.logs import log1mexp
 
 #: A difference of tails smaller than this share of them has lost two digits, and is integrated instead.

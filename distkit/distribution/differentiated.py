@@ -7,8 +7,9 @@ import numpy as np
 
 from distkit.derive.slope import slope
 from distkit.distribution.quantiles import Side
-from distkit.numerics.arrays import Array, Function, branch, patch
+from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import EPS, ulp
+from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.logs import log1mexp
 
 if TYPE_CHECKING:

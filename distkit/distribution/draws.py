@@ -1,5 +1,6 @@
 """Which method makes the draws of a request."""
 
+import collections
 import inspect
 import itertools
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from distkit.numerics.arrays import BLOCK, LONG_BLOCK, spans
 from distkit.numerics.lazy import lazy
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.streams import CHUNK, Draw
+from distkit.sampling.workers import Workers, in_order
 
 #: A stream starts with a small block, so that its first draw is cheap.
 _FIRST_BLOCKS = (256, 4096)
@@ -34,8 +36,20 @@ class Draws:
         #: Up to this many draws need no plan: they are one call of the hook, or of the exact quantile.
         self.direct_limit = min(CHUNK, self._table_from - 1)
 
-    def fill(self, out: NDArray[Any], feed: Feed) -> None:
-        """One chunk of a request."""
+    def chunk(self, feed: Feed) -> NDArray[Any]:
+        self._fill(out := np.empty(feed.count, self.dtype), feed)
+        return out
+
+    def gather(self, plan: Plan, workers: Workers) -> NDArray[Any]:
+        """All the chunks, which threads write straight into the result."""
+        if plan.total >= self._table_from and self.law.inverter is None:
+            self._from_table  # noqa: B018  # built here, so that each thread does not build its own
+        out = np.empty(plan.total, self.dtype)
+        with in_order(lambda k: self._fill(out[plan.rows(k)], plan.feed(k)), plan.chunks, workers) as done:
+            collections.deque(done, maxlen=0)
+        return out
+
+    def _fill(self, out: NDArray[Any], feed: Feed) -> None:
         law = self.law
         if feed.design is not None:
             uniforms = feed.uniforms()[0]
@@ -52,11 +66,6 @@ class Draws:
             draw_into(out, feed.rng)
         else:
             law.lower.exact.draw(out, feed.rng)
-
-    def prepare(self, plan: Plan) -> None:
-        """Build what the chunks will share, so that threads do not each build it."""
-        if plan.total >= self._table_from and self.law.inverter is None:
-            self._from_table  # noqa: B018
 
     def _copy_draws(self, out: NDArray[Any], rng: Generator) -> None:
         for span in spans(out.size, LONG_BLOCK):

@@ -16,8 +16,9 @@ from distkit.distribution.limits import Limits
 from distkit.distribution.one_rule import by_double_exponential, over_window
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array, Function, branch
+from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE, previous, ulp
+from distkit.numerics.elementwise import branch
 from distkit.numerics.panels import Integrand
 
 #: A function of x, as the log of its magnitude and its sign.

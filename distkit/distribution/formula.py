@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from distkit.derive.mend import Mender
-from distkit.distribution.hooks import call_on_array
+from distkit.distribution.calls import call_on_array
 from distkit.errors import ParameterError
 from distkit.inverters.ladder import ROUNDING
-from distkit.numerics.arrays import Array, Function, extent, patch, real_array
+from distkit.numerics.arrays import Array, Function, extent, real_array
+from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
 
 #: Each function's value below and above the support.

@@ -7,7 +7,8 @@ from distkit.distribution.law import Law
 from distkit.inverters.base import Quantile
 from distkit.inverters.cells import MAX_STEPS, Steps
 from distkit.inverters.grid import Grid
-from distkit.numerics.arrays import Array, IntArray, patch
+from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.elementwise import patch
 from distkit.sampling.streams import GREATEST_UNIFORM, LEAST_UNIFORM, Draw
 from distkit.sampling.urn import Urn
 

@@ -1,6 +1,6 @@
 """The rules: which hook answers which question, and what is derived from what.
 
-In order of preference:
+`routes` has the ways from one hook by algebra alone. In order of preference:
 
     density     its hooks; a tail's derivative, or difference on a lattice; a quantile function's slope
     a tail      its hooks; the other tail's log hook; the integrated density, though 1 - the other tail's hook
@@ -36,7 +36,8 @@ from distkit.errors import NumericalError
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.newton import Newton
-from distkit.numerics.arrays import Array, Function, apply, blockwise, patch
+from distkit.numerics.arrays import Array, Function, apply, blockwise
+from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.panels import Integrand
 from distkit.numerics.steps import each_point_once

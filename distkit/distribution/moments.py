@@ -13,6 +13,7 @@ from distkit.derive.integral import Integral
 from distkit.derive.mode import find_mode
 from distkit.derive.rays import Terrain
 from distkit.derive.slope import slope
+from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import (
     Power,
     Query,
@@ -24,7 +25,6 @@ from distkit.distribution.expectation import (
     weighted,
     without_search,
 )
-from distkit.distribution.hooks import call_on_array
 from distkit.distribution.law import Law
 from distkit.distribution.quantiles import Side
 from distkit.errors import NumericalError, ParameterError

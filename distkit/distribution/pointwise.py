@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 
 from distkit.derive.one_value import LEAST_TAIL
 from distkit.distribution.between import THIN, between
+from distkit.distribution.calls import call_on_array
 from distkit.distribution.guards import Guards
-from distkit.distribution.hooks import QUANTILES, TAILS, call_on_array
+from distkit.distribution.hooks import QUANTILES, TAILS
 from distkit.distribution.law import Law
 from distkit.distribution.point_tables import tabulated
 from distkit.distribution.quantiles import Side
 from distkit.distribution.scalars import OnScalar, on_scalar, through_array
 from distkit.distribution.shortfall import expected_shortfall
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, patch, run, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, run, spans
 from distkit.numerics.doubles import EPS, TINY
+from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.steps import each_point_once
 from distkit.sampling.streams import CHUNK

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from distkit.derive.inverse import monotone_rungs
-from distkit.distribution.hooks import call_on_array
+from distkit.distribution.calls import call_on_array
 from distkit.distribution.routes import route
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, Quantile
@@ -16,8 +16,9 @@ from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
-from distkit.numerics.arrays import Array, Function, apply, blockwise, branch, extent, outside, patch, spans
+from distkit.numerics.arrays import Array, Function, apply, blockwise, extent, spans
 from distkit.numerics.doubles import previous
+from distkit.numerics.elementwise import branch, outside, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2, log1mexp
 from distkit.sampling.streams import CHUNK

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Function, patch
+from distkit.numerics.arrays import Array, Function
+from distkit.numerics.elementwise import patch
 from distkit.numerics.logs import log1mexp, log1p, one_minus_exp
 
 OTHER_TAIL = {"cdf": "sf", "sf": "cdf"}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from distkit.distribution import state
+from distkit.distribution import changes
 from distkit.distribution.draws import Draws
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
@@ -15,7 +15,7 @@ class Setup:
     @quietly
     def __init__(self, owner: Any, base: type) -> None:
         self._owner, self._base = owner, base
-        self._fingerprint = None if state.is_frozen(type(owner)) else state.fingerprint(owner, base)
+        self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, base)
         self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
         self.law = Law(owner, owner._hooks_in_use(), owner._lattice)
@@ -26,7 +26,7 @@ class Setup:
         """False for a copy that took its original's set-up along, and once a mutable owner or part has changed."""
         if owner is not self._owner or not self.is_volatile:
             return owner is self._owner
-        if self._fingerprint is not None and self._fingerprint != state.fingerprint(owner, self._base):
+        if self._fingerprint is not None and self._fingerprint != changes.fingerprint(owner, self._base):
             return False
         return all(part._setup is setup for part, setup in self._volatile_parts)
 

@@ -6,7 +6,8 @@ from distkit.derive.integral import Integral
 from distkit.distribution.expectation import Power, Query, expectation, require_accuracy
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
-from distkit.numerics.arrays import Array, extent, patch
+from distkit.numerics.arrays import Array, extent
+from distkit.numerics.elementwise import patch
 from distkit.numerics.panels import Integrand
 from distkit.numerics.quadrature import log_integrals
 

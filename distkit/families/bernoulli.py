@@ -7,7 +7,8 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
-from distkit.numerics.arrays import Array, IntArray, choose
+from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.elementwise import choose
 from distkit.parameters import probability
 
 

@@ -6,7 +6,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, Values, choose, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import choose, patch
 from distkit.numerics.logs import digamma_error
 from distkit.parameters import positive
 

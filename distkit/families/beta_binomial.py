@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, clamp
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY
+from distkit.numerics.elementwise import clamp
 from distkit.parameters import count, positive
 
 

@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, choose, clamp, full, greater, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, clamp, full, greater, patch
 from distkit.parameters import count, probability
 
 #: NumPy's sampler rounds 1 - p and its acceptance test, which costs digits in proportion to n.

@@ -5,7 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array, Values, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import patch
 from distkit.numerics.logs import MAX_LOG
 from distkit.parameters import finite, positive
 

@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array, IntArray, clamp, full
+from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.elementwise import clamp, full
 from distkit.parameters import integer
 
 

@@ -7,8 +7,9 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.gamma import Gamma
-from distkit.numerics.arrays import Array, full, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
+from distkit.numerics.elementwise import full, patch
 from distkit.numerics.logs import log1mexp, one_minus_exp
 from distkit.parameters import positive
 

@@ -9,7 +9,8 @@ from numpy.random import Generator
 from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import beta, odds
-from distkit.numerics.arrays import Array, full
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import full
 from distkit.parameters import positive
 
 

@@ -1,10 +1,12 @@
 from typing import Any
 
 import attrs
+import numpy as np
+import scipy
 
 from distkit.families.shared.gamma_like import GammaLike
-from distkit.numerics import gamma
 from distkit.numerics.arrays import Array
+from distkit.numerics.logs import deviance, digamma_error, log_ratio
 from distkit.parameters import positive
 
 
@@ -33,5 +35,27 @@ class Gamma(GammaLike):
         if "scale" in fixed:
             return None
         mean = data.mean()
-        shape = fixed["shape"] if "shape" in fixed else gamma.likeliest_shape(data, mean)
+        shape = fixed["shape"] if "shape" in fixed else _likeliest_shape(data, mean)
         return {"shape": shape, "scale": mean / shape}
+
+
+def _likeliest_shape(data: Array, mean: float) -> float:
+    """The a with log a - ψ(a) = log mean - mean log: Minka 2002, "Estimating a Gamma distribution"."""
+    least, greatest, whole = data.min() / mean, data.max() / mean, data.size // 8 * 8
+    if greatest - least < 0.5:  # the two logs would cancel
+        gap = deviance(mean, data, data - mean).mean() / mean
+    elif least > 1e-30 and 1e-8 < mean < 1e8:  # one log serves eight values
+        gap = (
+            np.log(mean)
+            - (np.log(data[:whole].reshape(8, -1).prod(axis=0)).sum() + np.log(data[whole:]).sum()) / data.size
+        )
+    else:
+        gap = -log_ratio(data, mean).mean()
+    a = float((3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap))
+    for _ in range(8 if 0 < a < np.inf else 0):  # the start is within 1.5%, and each step squares the error
+        slope = a * a * scipy.special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a)
+        step = float((digamma_error(a) - gap) / slope)
+        a = 1 / (1 / a - step)
+        if abs(step * a) < 1e-8:
+            break
+    return a

@@ -5,8 +5,9 @@ import attrs
 from numpy.random import Generator
 
 from distkit.families.shared.extreme_value import Stretched
-from distkit.numerics.arrays import Array, greater, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
+from distkit.numerics.elementwise import greater, patch
 from distkit.numerics.logs import log1mexp, log_quotient, one_minus_exp
 from distkit.parameters import finite, positive
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
-from distkit.numerics.arrays import Array, IntArray, choose, full, greater
+from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.elementwise import choose, full, greater
 from distkit.parameters import positive_probability
 
 

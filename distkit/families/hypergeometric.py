@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from distkit.distribution.base import Discrete
 from distkit.families.shared.checks import require_order
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, full
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import full
 from distkit.parameters import count
 
 

@@ -9,8 +9,9 @@ from numpy.random import Generator
 from distkit.families.gamma import Gamma
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, Values, choose, full, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, NAN, TINY
+from distkit.numerics.elementwise import choose, full, outside, patch
 from distkit.numerics.logs import log_quotient
 from distkit.parameters import positive
 

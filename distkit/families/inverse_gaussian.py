@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array, choose, lesser, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, lesser, patch
 from distkit.numerics.logs import LOG_SQRT_2PI, log1mexp, log1p
 from distkit.parameters import positive
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array, greater
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import greater
 from distkit.numerics.logs import LOG_2
 from distkit.parameters import finite, positive
 

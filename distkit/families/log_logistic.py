@@ -3,8 +3,9 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.families.shared.burr_like import STEEP, BurrLike
-from distkit.numerics.arrays import Array, Values, branch, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, TINY
+from distkit.numerics.elementwise import branch, outside, patch
 from distkit.numerics.logs import log_quotient, log_ratio
 from distkit.parameters import positive
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from distkit.families.shared.checks import require_order
 from distkit.families.shared.raw_moments import RawMoments
-from distkit.numerics.arrays import Array, Values, any_set, full, lesser, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import any_set, full, lesser, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log_above
 from distkit.parameters import positive

@@ -5,7 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array, greater, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import greater, patch
 from distkit.numerics.logs import MAX_LOG, log1p, log_ratio
 from distkit.parameters import finite, positive
 

@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from distkit.families.shared.normal_like import NormalLike
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array, choose, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, patch
 from distkit.numerics.logs import LOG_SQRT_2PI
 from distkit.parameters import finite, positive
 

@@ -2,7 +2,8 @@ import attrs
 import numpy as np
 
 from distkit.families.shared.burr_like import BurrLike
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import patch
 from distkit.numerics.logs import log1p, log_quotient
 from distkit.parameters import positive
 

@@ -8,8 +8,9 @@ from distkit.distribution.base import Continuous
 from distkit.errors import ParameterError
 from distkit.families.shared.checks import show_array
 from distkit.inverters.bisection import settle
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, HUGE
+from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
 from distkit.parameters import array_key, finite, frozen_array

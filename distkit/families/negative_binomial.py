@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, choose, clamp, full
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, clamp, full
 from distkit.parameters import positive, positive_probability
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
-from distkit.numerics.arrays import Array, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import patch
 from distkit.numerics.logs import log_above, log_ratio
 from distkit.parameters import positive
 

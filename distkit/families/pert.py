@@ -9,7 +9,8 @@ from distkit.families.beta import Beta
 from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.checks import require_order
 from distkit.numerics import odds
-from distkit.numerics.arrays import Array, choose
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose
 from distkit.numerics.logs import log_quotient
 from distkit.parameters import finite
 

@@ -9,7 +9,8 @@ from numpy.random import Generator
 from distkit.distribution.base import Discrete
 from distkit.inverters.base import as_int64
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, IntArray, branch, choose, clamp, full, greater
+from distkit.numerics.arrays import Array, IntArray
+from distkit.numerics.elementwise import branch, choose, clamp, full, greater
 from distkit.parameters import non_negative
 
 #: NumPy's acceptance test loses digits in proportion to the rate; from here an expansion is exact to a double.

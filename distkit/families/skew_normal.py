@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import normal
-from distkit.numerics.arrays import Array, any_set, choose, lesser, outside, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import any_set, choose, lesser, outside, patch
 from distkit.numerics.logs import LOG_2, LOG_SQRT_2PI, log1mexp
 from distkit.parameters import finite, positive
 

@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics import beta, odds
-from distkit.numerics.arrays import Array, choose, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, NAN
+from distkit.numerics.elementwise import choose, patch
 from distkit.numerics.logs import LOG_2, digamma_error, log1p
 from distkit.parameters import positive
 

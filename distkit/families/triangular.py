@@ -6,8 +6,9 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array, choose, lesser, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
+from distkit.numerics.elementwise import choose, lesser, patch
 from distkit.numerics.logs import LOG_2, log_quotient
 from distkit.parameters import finite
 

@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.families.shared.checks import require_order
-from distkit.numerics.arrays import Array, any_set, full, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import any_set, full, patch
 from distkit.numerics.logs import log_quotient
 from distkit.parameters import finite
 

@@ -7,8 +7,9 @@ import scipy
 from numpy.random import Generator
 
 from distkit.families.shared.symmetric import Symmetric
-from distkit.numerics.arrays import Array, choose, greater, lesser, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import NAN
+from distkit.numerics.elementwise import choose, greater, lesser, patch
 from distkit.numerics.gauss import unit_mean
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2

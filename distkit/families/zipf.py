@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
 from distkit.numerics import zeta
-from distkit.numerics.arrays import Array, choose, greater, patch
+from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, HUGE
+from distkit.numerics.elementwise import choose, greater, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2
 from distkit.parameters import Range

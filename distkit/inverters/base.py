@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.curve import Curve
-from distkit.numerics.arrays import Array, Function, apply, blockwise, extent, patch, real_array, spans
+from distkit.numerics.arrays import Array, Function, apply, blockwise, extent, real_array, spans
+from distkit.numerics.elementwise import patch
 from distkit.parameters import Range
 from distkit.sampling.streams import draw_uniforms
 

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from distkit.inverters.base import Inverter, Quantile, tolerance
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.ladder import Ladder, require_numbers
-from distkit.numerics.arrays import Array, Function, branch, clamp, compress, full, patch
+from distkit.numerics.arrays import Array, Function, compress
 from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
+from distkit.numerics.elementwise import branch, clamp, full, patch
 
 #: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
 UPPER_TAIL = 1 - 2.0**-6

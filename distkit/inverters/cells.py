@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from distkit.inverters.base import Quantile
 from distkit.inverters.jit import compiled
-from distkit.numerics.arrays import Array, Function, apply, blockwise, patch, spans
+from distkit.numerics.arrays import Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import EXACT_INTEGERS
+from distkit.numerics.elementwise import patch
 from distkit.numerics.kernels import CELLS, in_cells
 from distkit.sampling.streams import CHUNK
 

@@ -7,7 +7,8 @@ from distkit.inverters.base import Quantile
 from distkit.inverters.jit import compiled
 from distkit.inverters.pieces import Pieces
 from distkit.numerics import kernels, polynomials
-from distkit.numerics.arrays import LONG_BLOCK, Array, IntArray, patch, spans
+from distkit.numerics.arrays import LONG_BLOCK, Array, IntArray, spans
+from distkit.numerics.elementwise import patch
 from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM, LEAST_UNIFORM
 
 #: Twenty octaves leave one p in a million to the pieces.

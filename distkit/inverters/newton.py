@@ -8,8 +8,9 @@ from distkit.inverters.base import Inverter, Quantile, tolerance
 from distkit.inverters.bisection import Bisection, from_nearer_tail
 from distkit.inverters.curve import Curve
 from distkit.inverters.ladder import Ladder, require_numbers
-from distkit.numerics.arrays import Array, compress, patch
+from distkit.numerics.arrays import Array, compress
 from distkit.numerics.doubles import EPS, TINY, midway, ulp
+from distkit.numerics.elementwise import patch
 from distkit.parameters import positive_count
 
 

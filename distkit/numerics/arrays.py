@@ -1,6 +1,5 @@
 """Turning input into float64, and working through it in blocks that stay in cache."""
 
-import math
 import numbers
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -93,87 +92,6 @@ def extent(x: Array) -> tuple[float, float]:
     return x.item(x.argmin()), x.item(x.argmax())  # `min` and `max` cost a microsecond more each
 
 
-# The helpers below also take float64 scalars in place of arrays, at a fraction of the cost of NumPy's own.
-
-
-def any_set(mask: Any) -> Any:
-    return np.count_nonzero(mask) if type(mask) is np.ndarray else mask
-
-
-def outside(x: Values, low: Values, high: Values) -> Any:
-    """The mask of x that are NaN, or not strictly between the bounds."""
-    return ~((x > low) & (x < high)) if type(x) is np.ndarray else not low < x < high
-
-
-def choose(mask: Any, if_set: Any, otherwise: Any) -> Array:
-    """`numpy.where`."""
-    if type(mask) is np.ndarray:
-        return np.where(mask, if_set, otherwise)  # type: ignore[no-any-return]
-    chosen, other = (if_set, otherwise) if mask else (otherwise, if_set)
-    return chosen if type(chosen) is type(other) or type(chosen) is np.ndarray else full(other, chosen)
-
-
-def lesser(x: Array, y: Values) -> Array:
-    """`numpy.minimum`, for a y that is not NaN."""
-    return np.minimum(x, y) if type(x) is np.ndarray else np.float64(y) if y < x else x  # type: ignore[return-value]
-
-
-def greater(x: Array, y: Values) -> Array:
-    """`numpy.maximum`, for a y that is not NaN."""
-    return np.maximum(x, y) if type(x) is np.ndarray else np.float64(y) if y > x else x  # type: ignore[return-value]
-
-
-def with_sign(size: Array, sign: Array) -> Array:
-    """`numpy.copysign`, which unlike a mask mispredicts no branch."""
-    return np.copysign(size, sign) if type(size) is np.ndarray else np.float64(math.copysign(size, sign))  # type: ignore[return-value]
-
-
-def clamp(x: Array, low: Values, high: Values) -> Array:
-    return lesser(greater(x, low), high)
-
-
-def full(like: Array, value: Values) -> Array:
-    """A parameter, once for each element of `like`."""
-    if type(like) is not np.ndarray:
-        return np.float64(value)  # type: ignore[return-value]
-    out = np.empty(like.shape)
-    out[...] = value
-    return out
-
-
-def via_array(function: Callable[..., Array], x: Array, *arguments: Any) -> Array:
-    """Call a function that needs an array."""
-    return function(x, *arguments) if x.ndim else function(np.array([x]), *arguments)[0]
-
-
-def patch(out: NDArray[Any], where: Any, function: Callable[..., Any], *arguments: Any) -> Array:
-    """`out`, overwritten with `function(*arguments)`, which is computed only where the mask is set.
-
-    The mask and the arguments are scalars or arrays aligned with `out`.
-    """
-    if type(where) is not np.ndarray:
-        if not where:
-            return out
-        if not out.ndim:
-            return function(*arguments)  # type: ignore[no-any-return]
-        where = np.full(out.shape, True)
-    index = where.nonzero()  # several times faster than indexing by the mask
-    if index[0].size:
-        out[index] = function(*[a[index] if isinstance(a, np.ndarray) else a for a in arguments])
-    return out
-
-
 def compress(keep: NDArray[Any], *arrays: NDArray[Any]) -> list[NDArray[Any]]:
     """The same columns of several arrays."""
     return [array[..., keep] for array in arrays]
-
-
-def branch(where: Any, if_set: Callable[..., Any], otherwise: Callable[..., Any], *arguments: Values) -> Array:
-    """`numpy.where` that computes each side only where it is needed."""
-    if type(where) is not np.ndarray:
-        return (if_set if where else otherwise)(*arguments)  # type: ignore[no-any-return]
-    chosen = np.count_nonzero(where)
-    if chosen in (0, where.size):
-        return (if_set if chosen else otherwise)(*arguments)  # type: ignore[no-any-return]
-    out = patch(np.empty(where.shape), where, if_set, *arguments)
-    return patch(out, ~where, otherwise, *arguments)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, any_set, branch, choose, full, lesser, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import NAN, TINY
+from distkit.numerics.elementwise import any_set, branch, choose, full, lesser, outside, patch
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import Tail
 from distkit.numerics.lazy import remembered

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from distkit.errors import NumericalError
-from distkit.numerics.arrays import Array, Values, any_set, choose, full
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import EPS
+from distkit.numerics.elementwise import any_set, choose, full
 
 #: The fractions here are used in tails only, where the slowest needs about 250 terms.
 MAX_TERMS = 1000

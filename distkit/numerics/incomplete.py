@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Values, any_set, choose, outside, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import any_set, choose, outside, patch
 from distkit.numerics.lazy import lazy
 
 #: SciPy's intermediate powers lose digits to underflow some way above the smallest double.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, branch, choose, lesser, outside, patch, with_sign
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import branch, choose, lesser, outside, patch, with_sign
 
 #: exp of less than this in magnitude neither overflows nor loses digits to underflow.
 MAX_LOG = 700.0

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import scipy
 
-from distkit.numerics.arrays import Array, Values, any_set, branch, choose, full, greater, outside, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import any_set, branch, choose, full, greater, outside, patch
 from distkit.numerics.gauss import exponential_mean, unit_mean
 from distkit.numerics.logs import LOG_SQRT_2PI
 

@@ -6,8 +6,9 @@ Each function takes r as `top` over `bottom`, since r itself may overflow or und
 import numpy as np
 
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array, Values, branch, choose, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import EPS, NAN, TINY
+from distkit.numerics.elementwise import branch, choose, outside, patch
 from distkit.numerics.logs import log1mexp, log1p, log_quotient
 
 _LEAST = TINY / EPS

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from distkit.numerics.arrays import Array, Values, choose, greater
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import choose, greater
 
 #: With this many terms added one by one, eight corrections are exact to a double for every s.
 _TERMS = 12

@@ -1,9 +1,13 @@
 """Time distkit beside its peers, set-up included: python tests/benchmarks/run.py [SECTION ...]"""
 
+import compileall
+import importlib.util
 import itertools
+import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +17,7 @@ from scipy.stats import sampling
 import distkit as dk
 
 sys.path.insert(0, str(Path(__file__).parents[2]))  # so that it also runs as a plain script
-from tests.examples import IN_SCIPY, ORDINARY
+from tests.examples import ORDINARY
 
 MILLION = 10**6
 rng = np.random.default_rng(0)
@@ -327,26 +331,37 @@ def catalogue():
         data = family(shape=2.5, scale=3).sample(100_000, rng=rng)
         row(f"{family.__name__} fit", data.size, race(lambda: dk.fit(family, data), lambda: peer.fit(data, floc=0)), 2)
 
-    print(f"\n{'Times faster than scipy.stats, a million values':<50}{'sample':>9}{'ppf':>9}{'cdf':>9}{'logpdf':>9}")
-    for dist, peer in IN_SCIPY:
-        x, ratios = dist.sample(MILLION, rng=rng).astype(float), []
-        density = "logpmf" if isinstance(dist, dk.Discrete) else "logpdf"
-        for ours, theirs, argument in (
-            ("sample", "rvs", None),
-            ("ppf", "ppf", p),
-            ("cdf", "cdf", x),
-            (density, density, x),
-        ):
 
-            def per_value(owner, name, count):
-                call = getattr(owner, name)
-                return race(lambda: call(count if argument is None else argument[:count]), int, repeats=1)[0] / count
+def jit():
+    table, size, p = dk.Table(jit=True), 10 * MILLION, rng.random(2 * MILLION)
+    heading("Table(jit=True), once set up: ppf of 2 million values", "PINV")
+    for name, case in DENSITIES.items():
+        dist, peer = dk.from_pdf(*case[:2]).with_inverter(table), _pinv(*case)
+        row(name, p.size, race(lambda: dist.ppf(p), lambda: peer.ppf(p)), 5)
+    if not importlib.util.find_spec("mkl_random"):
+        print("pip install mkl_random for the draws")
+        return
+    mkl = importlib.import_module("mkl_random").MKLRandomState(0, brng="SFMT19937")
+    heading("Table(jit=True), once set up: 10 million draws", "mkl_random")
+    pairs = [(dk.Gamma(shape=a), partial(mkl.standard_gamma, a), 2) for a in (0.4, 2.5, 30)]
+    pairs += [(dk.Beta(*shapes), partial(mkl.beta, *shapes), 2) for shapes in ((2, 5), (0.6, 0.8), (40, 7))]
+    for law, peer, target in [*pairs, (dk.Normal(), mkl.standard_normal, None)]:
+        dist = law.with_inverter(table)
+        row(repr(law), size, race(lambda: dist.sample(size, rng=rng), lambda: peer(size)), target)
+    row("Normal(), with no table", size, race(lambda: dk.Normal().sample(size), lambda: mkl.standard_normal(size)))
 
-            # SciPy loops in Python for some of these, so it gets only as many as it does in a fifth of a second.
-            count = int(min(0.2 / per_value(peer, theirs, 20), 20_000))
-            count = int(min(0.2 / per_value(peer, theirs, max(count, 20)), MILLION))
-            ratios.append(per_value(peer, theirs, max(count, 20)) / per_value(dist.with_inverter(None), ours, MILLION))
-        print(f"  {type(dist).__name__:<48}" + "".join(f"{ratio:9.3g}" for ratio in ratios), flush=True)
+
+def startup():
+    """With compiled bytecode on both sides, as an installed package has."""
+    compileall.compile_dir(Path(dk.__file__).parent, quiet=1)
+    print(f"\n{'A whole process':<60}{'distkit ms':>12}{'SciPy ms':>12}{'ratio':>10} target")
+    jobs = [
+        ("import", "import distkit", "import scipy.stats", 2),
+        ("and a normal cdf", "import distkit as d; d.Normal().cdf(1)", "import scipy.stats as s; s.norm.cdf(1)", None),
+    ]
+    for name, *programs, target in jobs:
+        runs = (partial(subprocess.run, [sys.executable, "-c", program], check=True) for program in programs)
+        row(name, MILLION, race(*runs), target)
 
 
 def memory():
@@ -384,6 +399,8 @@ SECTIONS = {
         composition,
         simulation,
         catalogue,
+        jit,
+        startup,
         memory,
     )
 }

@@ -20,6 +20,8 @@ from tests.benchmarks.laws import compositions, derived, families
 #: A size of 0 stands for a scalar.
 SIZES = (0, 1000, 100_000, 10_000_000)
 _WITH_SETUP, _PEER_SECONDS = 100_000, 1.0
+#: Their constructors copy and check arrays, so `stats.Normal` is no peer for them.
+_WITH_ARRAYS = {"Histogram", "Empirical", "Categorical", "Metalog"}
 rng = np.random.default_rng(0)
 
 
@@ -158,11 +160,7 @@ def time_summaries(case, methods):
             for name, call, make in zip(("frozen", "modern"), others, (case.frozen, case.modern), strict=True)
             if call and make
         }
-        if (
-            method == "construct"
-            and case.name in FAMILIES
-            and not {"Histogram", "Empirical", "Categorical", "Metalog"} & {case.name}
-        ):
+        if method == "construct" and case.name in FAMILIES.keys() - _WITH_ARRAYS:
             peers["Normal"] = seconds(FAMILIES["Normal"].modern)
         yield tightest(case, method, 0, seconds(lambda own=own: own(case.ours())), peers)
 
@@ -235,6 +233,20 @@ class _Peer:
 FAMILIES = {}
 
 
+def summarise(rows):
+    print("\nFor each method and size: the median ratio, the worst, and the rows that meet their target")
+    for title, chosen in (("Families", True), ("Derived and composed", False)):
+        print(title)
+        for method in (*POINTWISE, *SUMMARIES):
+            cells = []
+            for size in SIZES:
+                if cell := [r for r in rows if (r.method, r.size, r.law in FAMILIES) == (method, size, chosen)]:
+                    ratios, met = [r.ratio for r in cell], sum(r.ratio >= r.target for r in cell)
+                    cells.append(f"{np.median(ratios):10.3g} {min(ratios):6.2g} {met:3}/{len(cell):<3}")
+            print(f"  {method:<20}", *cells)
+    print(f"{sum(row.ratio >= row.target for row in rows)} of {len(rows)} rows meet their target")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--laws", nargs="+", help="such as Gamma truncate from_pdf")
@@ -251,6 +263,7 @@ def main():
             rows += [*time_summaries(case, options.methods), *time_pointwise(case, options.methods, options.sizes)]
     print(f"{'law':<18}{'method':<19}{'size':>9}{'distkit ns':>14}{'peer ns':>16} {'peer':<9}{'ratio':>9}{'target':>7}")
     print(*sorted(rows, key=lambda row: row.ratio / row.target), sep="\n")
+    summarise([row for row in rows if row.peer])
 
 
 if __name__ == "__main__":

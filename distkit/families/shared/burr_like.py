@@ -8,8 +8,9 @@ import scipy
 from numpy.random import Generator
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics.arrays import Array, Values, choose, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, TINY
+from distkit.numerics.elementwise import choose, outside, patch
 from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log_ratio, one_minus_exp
 
 #: Up to this c, the rounding of x / scale costs under 1e-14.

@@ -9,7 +9,8 @@ import scipy
 from distkit.distribution.base import Continuous
 from distkit.families.shared.raw_moments import shape_of
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, choose, patch
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import choose, patch
 from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log1p_over, one_minus_exp
 
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics import gamma
-from distkit.numerics.arrays import Array, Values, outside, patch
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import outside, patch
 from distkit.numerics.logs import LOG_SQRT_2PI, digamma_error, stirling_error
 
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distkit.distribution.base import Continuous
-from distkit.numerics.arrays import Array, any_set, choose, lesser, with_sign
+from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import any_set, choose, lesser, with_sign
 from distkit.numerics.logs import MAX_LOG, log1p
 
 

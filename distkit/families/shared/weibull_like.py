@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
-from distkit.numerics.arrays import Array, Values, choose, outside, patch
+from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, TINY
+from distkit.numerics.elementwise import choose, outside, patch
 from distkit.numerics.logs import log1mexp, log_quotient, log_ratio, one_minus_exp
 
 
