@@ -2,11 +2,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from distkit.families.shared.burr_like import STEEP, BurrLike
+from distkit.families.shared.burr_like import BurrLike
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, TINY
 from distkit.numerics.elementwise import branch, outside, patch
-from distkit.numerics.logs import log_quotient, log_ratio
+from distkit.numerics.logs import STEEP, log_quotient, log_ratio
 from distkit.parameters import positive
 
 

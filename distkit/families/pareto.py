@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
 from distkit.numerics.arrays import Array
-from distkit.numerics.elementwise import patch
-from distkit.numerics.logs import log_above, log_ratio
+from distkit.numerics.elementwise import branch, patch
+from distkit.numerics.logs import STEEP, log_above, log_quotient, log_ratio
 from distkit.parameters import positive
 
 
@@ -30,7 +30,8 @@ class Pareto(Continuous):
         return self.scale, math.inf
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * log_above(x, self.scale)  # type: ignore[no-any-return]
+        log_z = branch(self.alpha > STEEP, log_above, log_quotient, x, self.scale)
+        return (np.log(self.alpha) - np.log(self.scale)) - (self.alpha + 1) * log_z  # type: ignore[no-any-return]
 
     def _logsf(self, x: Array, /) -> Array:
         return -self.alpha * log_above(x, self.scale)

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from distkit.families.shared.weibull_like import WeibullLike
 from distkit.numerics.arrays import Array
+from distkit.numerics.elementwise import any_set, choose, outside
 from distkit.numerics.logs import log_quotient
 from distkit.parameters import positive
 
@@ -26,6 +27,13 @@ class Rayleigh(WeibullLike):
     @property
     def _unit(self) -> float:
         return math.sqrt(2) * self.scale
+
+    def _pdf(self, x: Array, /) -> Array:
+        z = x / self.scale
+        standard = z * np.exp(-0.5 * z * z)
+        if any_set(is_faint := outside(standard, 1e-290, 1.0)):
+            return choose(is_faint, np.exp(self._logpdf(x)), standard / self.scale)
+        return standard / self.scale
 
     def _logpdf(self, x: Array, /) -> Array:
         z = x / self.scale

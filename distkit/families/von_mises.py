@@ -44,7 +44,7 @@ class VonMises(Symmetric):
         return self.mu - math.pi, self.mu + math.pi
 
     def _log_density(self, z: Array) -> Array:
-        return -2 * self.kappa * np.sin(z / 2) ** 2 - np.log(2 * math.pi * scipy.special.i0e(self.kappa))  # type: ignore[no-any-return]
+        return self.kappa * scipy.special.cosm1(z) - np.log(2 * math.pi * scipy.special.i0e(self.kappa))  # type: ignore[no-any-return]
 
     def _log_beyond(self, z: Array) -> Array:
         sine, cosine, rise = np.sin(z / 2), np.cos(z / 2), _FALL / 2 / np.float64(self.kappa)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.numerics.arrays import Array, Values
+from distkit.numerics.arrays import Array, Values, extent
 
 
 def any_set(mask: Any) -> Any:
@@ -15,8 +15,14 @@ def any_set(mask: Any) -> Any:
 
 
 def outside(x: Values, low: Values, high: Values) -> Any:
-    """The mask of x that are NaN, or not strictly between the bounds."""
-    return ~((x > low) & (x < high)) if type(x) is np.ndarray else not low < x < high
+    """The mask of x that are NaN, or not strictly between the bounds. It may be a plain False if there are none."""
+    if type(x) is not np.ndarray:
+        return not low < x < high
+    if x.size and type(low) is not np.ndarray and type(high) is not np.ndarray:
+        least, greatest = extent(x)
+        if low < least and greatest < high:
+            return False
+    return ~((x > low) & (x < high))
 
 
 def choose(mask: Any, if_set: Any, otherwise: Any) -> Array:

@@ -41,8 +41,10 @@ def log_density(x: Array, a: Values, s: Values) -> Array:
             a < STIRLING_FROM, plain, lambda x, a, s: _log_kernel(x, a, s) - np.log(choose(x > 0, x, 1.0)), x, a, s
         )
 
-    power, far = centred_power(x / s / a, a)
-    return patch(power + (_log_density_at_mean(a) - np.log(s)), far | (a < _TINY_SHAPE), careful, x, a, s)
+    power, far = centred_power(x / (s * a), a)
+    return patch(
+        power + (_log_density_at_mean(a) - np.log(s)), far | (a < _TINY_SHAPE) | (s * a < TINY), careful, x, a, s
+    )
 
 
 @remembered

@@ -11,6 +11,8 @@ from distkit.numerics.elementwise import branch, choose, lesser, outside, patch,
 
 #: exp of less than this in magnitude neither overflows nor loses digits to underflow.
 MAX_LOG = 700.0
+#: Up to this power, the rounding of its base costs under 1e-14.
+STEEP = 64.0
 LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 #: From here on, six terms of Stirling's series are exact to a double.

@@ -11,10 +11,7 @@ from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.doubles import HUGE, TINY
 from distkit.numerics.elementwise import choose, outside, patch
-from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log_ratio, one_minus_exp
-
-#: Up to this c, the rounding of x / scale costs under 1e-14.
-STEEP = 64.0
+from distkit.numerics.logs import MAX_LOG, STEEP, log1mexp, log1p, log_ratio, one_minus_exp
 
 
 class BurrLike(RawMoments):

@@ -63,7 +63,9 @@ class GammaLike(Continuous):
         # A tiny shape's draws underflow before a huge scale can bring them back.
         is_safe = (self.shape > 0.1) | (self.scale < 1e8)
         if is_safe is True or np.all(is_safe):
-            return rng.gamma(self.shape, self.scale, count)
+            draws = rng.standard_gamma(self.shape, count)
+            draws *= self.scale
+            return draws
         log_factor = np.log(self.scale) - rng.standard_exponential(count) / self.shape
         return rng.standard_gamma(self.shape + 1, count) * np.exp(log_factor)  # type: ignore[no-any-return]
 

@@ -1,0 +1,44 @@
+site_name: distkit
+site_dir: build/site
+strict: true
+theme: readthedocs
+hooks: [docs/home_page.py]
+exclude_docs: home_page.py
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            show_signature_annotations: true
+            show_overloads: false
+            show_if_no_docstring: true
+            merge_init_into_class: true
+            members_order: source
+            filters: ["!^_"]
+            heading_level: 3
+nav:
+  - Start: index.md
+  - distributions.md
+  - writing.md
+  - composing.md
+  - sampling.md
+  - simulation.md
+  - fitting.md
+  - scipy.md
+  - plots.md
+  - inverters.md
+  - normals.md
+  - api.md
+  - accuracy.md
+  - speed.md
+  - architecture.md
+  - changelog.md
