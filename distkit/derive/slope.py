@@ -1,7 +1,7 @@
 """The derivative of a monotone function, with a step chosen for each point."""
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from math import comb
 
 import numpy as np
@@ -48,14 +48,16 @@ def slope(function: Function, x: Array, scale: Array, low: float, high: float, n
     kink or an end. Where none ever agrees, as at the foot of a power, the slope is infinite or 0 as the estimates
     grow or shrink.
     """
-    out = _where_smooth(function, x, scale, low, high, noise)
-    return patch(out, np.isnan(out), lambda x, scale: _by_shrinking(function, x, scale, low, high, noise), x, scale)
+    out, step = np.full_like(x, np.nan), np.minimum(scale / 128, np.minimum(x - low, high - x) / 64)
+    for shrink in (1.0, _SHRINK):
+        patch(out, np.isnan(out), partial(_where_smooth, function), x, step / shrink, noise)
+    return patch(out, np.isnan(out), partial(_by_shrinking, function), x, scale, low, high, noise)
 
 
-def _where_smooth(function: Function, x: Array, scale: Array, low: float, high: float, noise: float) -> Array:
-    """One try of the central formula, at a step that suits an ordinary point. NaN where it is in any doubt."""
+def _where_smooth(function: Function, x: Array, step: Array, noise: float) -> Array:
+    """One try of the central formula. NaN where it is in any doubt."""
     weights, gaps = (stencil[0, _REACH - 4 : _REACH + 5] for stencil in _stencils())
-    step = 2.0 ** np.floor(np.log2(np.minimum(scale / 128, np.minimum(x - low, high - x) / 64)))
+    step = 2.0 ** np.floor(np.log2(step))
     values = function((x + step * np.arange(-4.0, 5.0)[:, None]).reshape(-1)).reshape(9, -1)
     # The eighth difference sees a kink, on which the central formulas agree with one another.
     rise, gap, bend = np.abs(transform(np.array([weights, gaps, _EIGHTH_DIFFERENCE]), values - values[4]))

@@ -109,7 +109,7 @@ def attempt(law: Law, query: Query) -> Integral:
     return _over_tails(law, query) if law.lattice else _over_quantiles(law, query)
 
 
-def without_search(law: Law, query: Query) -> Integral | None:
+def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | None:
     """The expected value, if it is known where all the mass lies."""
 
     def with_masses(logs: Array) -> Integrand:
@@ -123,7 +123,9 @@ def without_search(law: Law, query: Query) -> Integral | None:
         return total
     if law.is_atomic:
         return over_atoms(law, query) if law.has("atoms") else None
-    return by_double_exponential(law, with_masses, query.marks) if law.is_smooth and not query.search else None
+    if is_safe or (law.is_smooth and not query.search):
+        return by_double_exponential(law, with_masses, query.marks)
+    return None
 
 
 def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:

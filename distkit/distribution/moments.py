@@ -91,7 +91,8 @@ class Moments:
             return math.nan  # masses and densities do not share a unit
         log_density = law.function("logpdf")
         query = Query(signed(lambda x: -log_density(x)), "the entropy", beside=1.0)
-        if direct := without_search(law, query):
+        # A peak too light for the check on the total mass cannot show in the entropy, so there is no need to search.
+        if direct := without_search(law, query, is_safe=law.takes_scalars and law.has_density):
             total = direct
         elif law.has_density:
             total = over_density(law, query, [self._surprise_in(cap) for cap in law.mass.cover.caps])

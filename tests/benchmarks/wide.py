@@ -167,7 +167,7 @@ def time_summaries(case, methods):
 
 def time_pointwise(case, methods, sizes):
     dist, most = case.ours(), max(*sizes, 1)
-    p = rng.random(most).clip(1e-11, 1 - 1e-11)
+    p = rng.random(most).clip(1e-8, 1 - 1e-8)  # within what a compound answers
     x = dist.ppf(p)
     columns = {"x": [x], "p": [p], "log p": [np.log(p)], "pair": np.sort([x, np.roll(x, 1)], axis=0)}
     if most == 1:
