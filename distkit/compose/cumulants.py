@@ -23,6 +23,11 @@ class WithCumulants(Rewritten):
     def _cumulant(self, order: int, unit: float) -> float:
         raise NotImplementedError
 
+    @property
+    def _table_quantiles(self) -> float | None:
+        """Between atoms each quantile is solved, so a table pays early."""
+        return 2**14 if self._has_atoms and not self._is_atomic else super()._table_quantiles
+
     def _mean(self) -> float:
         return self._cumulant(1, 1.0)
 

@@ -100,16 +100,17 @@ class Truncated(Composite):
         return Span.of(Part(self.base), self.low, self.high) if self._is_smooth else None
 
     def log_total(self) -> float:
-        if self._span:
-            return math.log(self._span.total)
+        """It needs no set-up, which an interval with no mass could not have."""
+        if self._is_smooth and (span := Span.of(Part(self.base), self.low, self.high)):
+            return math.log(span.total)
         return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
     @kept
     def _total(self) -> tuple[float, float]:
         """The interval's mass, 0 if that is near underflow, and its log."""
-        log = self.log_total()
         if self._span:
-            return self._span.total, log
+            return self._span.total, math.log(self._span.total)
+        log = self.log_total()
         return float(between(Part(self.base).law, at(self._start), at(self.high))[0]) * (log > LOG_FAR_TAIL), log
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:

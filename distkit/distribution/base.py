@@ -56,6 +56,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     inverter: Inverter | None = attrs.field(default=None, kw_only=True)
 
     _distkit_hooks: ClassVar[dict[str, str]] = {}
+    _distkit_is_complete: ClassVar[bool] = False
 
     @inverter.validator
     def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
@@ -65,11 +66,12 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
         super().__init_subclass__(**keywords)
         hooks.yield_to_inverter(cls, Distribution)
         cls._distkit_hooks = hooks.find_hooks(cls, Distribution)
+        cls._distkit_is_complete = not hooks.ENOUGH.isdisjoint(cls._distkit_hooks)
         if "__repr__" not in vars(cls):  # or attrs would write one that shows the unset inverter
             cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
-        if cls._distkit_hooks.keys().isdisjoint(hooks.ENOUGH):
+        if not cls._distkit_is_complete:
             raise TypeError(hooks.missing_hooks(cls.__name__, issubclass(cls, Discrete), cls._distkit_hooks))
         return super().__new__(cls)
 
@@ -369,7 +371,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     @property
     def _setup(self) -> Setup:
         setup: Setup | None = self.__dict__.get(state.SETUP)
-        if setup is None or not setup.is_current(self):
+        if setup is None or not (setup.fixed_for is self or setup.is_current(self)):
             setup = self.__dict__[state.SETUP] = Setup(self, Distribution)
         return setup
 

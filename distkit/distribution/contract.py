@@ -26,6 +26,10 @@ class Contract:
             """Whether the density is smooth, with no second peak far out, so that a moment needs no search for mass."""
 
         @property
+        def _points_are_kinks(self) -> bool:
+            """Whether `points` are only kinks and jumps, which need no search around them."""
+
+        @property
         def support(self) -> tuple[float, float]:
             """(low, high): no mass lies outside."""
 

@@ -278,6 +278,8 @@ class Law:
             median = breaks[breaks.size // 2]
             if abs(median) > 100 * np.ptp(breaks[breaks.size // 2 - 1 : breaks.size // 2 + 2]):
                 hints = np.append(hints, median)
+        if self._claims("_points_are_kinks"):
+            hints, breaks = hints[self.points.size :], np.append(breaks, self.points)
         has_log = self.has("logpdf")
         log_density = self.domain.extend("logpdf", self._raw_density("logpdf"))
         return Mass.find(

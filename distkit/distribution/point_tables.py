@@ -1,5 +1,7 @@
 """Where to lay a table for many values of a costly tail."""
 
+from functools import partial
+
 import numpy as np
 
 from distkit.distribution.law import Law
@@ -12,7 +14,7 @@ _TAIL, _MIDDLE = 2.0**-12, 2.0**-9
 _NEAR_END = 3.0
 
 
-def tabulated(law: Law, function: Function) -> Fill:
+def tabulated(law: Law, function: Function, greatest: float) -> Fill:
     first, lower, median, upper, last = law.lower.unaided.block(np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL])).tolist()
     spread, rtol = upper - lower, law.table_rtol / 10
     if not 0 < spread <= last - first < 1e300:
@@ -24,4 +26,4 @@ def tabulated(law: Law, function: Function) -> Fill:
         anchor, reach = low, (first - low, last - low)
     else:
         anchor, reach = high, (high - last, high - first)
-    return Octaves(function, (low, high), anchor, reach, rtol).fill
+    return partial(Octaves(function, (low, high), anchor, reach, rtol).fill, greatest=greatest)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from distkit.derive.one_value import LEAST_TAIL
 from distkit.distribution.between import THIN, between
 from distkit.distribution.calls import call_on_array
+from distkit.distribution.formula import LIMITS
 from distkit.distribution.guards import Guards
 from distkit.distribution.hooks import QUANTILES, TAILS
 from distkit.distribution.law import Law
@@ -32,7 +33,7 @@ class Pointwise:
         #: Each method by name, for a one-dimensional array and for a scalar.
         self.fills: Memo[Fill] = Memo(self._fill)
         self.scalars: Memo[OnScalar] = Memo(self._scalar)
-        self._tables: dict[Function, Fill] = {}
+        self._tables: dict[str, Fill] = {}
 
     @lazy
     def guards(self) -> Guards:
@@ -66,21 +67,21 @@ class Pointwise:
         if name == "expected_shortfall":
             return blockwise(partial(expected_shortfall, law))
         if name == "hazard":
-            return self._tabulated_if_many(self._own_hazard) if law.has("hazard") else self._hazards
+            return self._tabulated_if_many(name, self._own_hazard) if law.has("hazard") else self._hazards
         function = law.function(name)
         guarded = self.guards.around(name, function)
-        return self._tabulated_if_many(function) if name in TAILS and guarded is function else blockwise(guarded)
+        return self._tabulated_if_many(name, function) if name in TAILS and guarded is function else blockwise(guarded)
 
-    def _tabulated_if_many(self, function: Function) -> Fill:
+    def _tabulated_if_many(self, name: str, function: Function) -> Fill:
         exact, least = blockwise(function), self.law.table_tails
         if least == math.inf:
             return exact
-        return lambda x, out: (exact if x.size < least else self._table(function))(x, out)
+        return lambda x, out: (exact if x.size < least else self._table(name, function))(x, out)
 
-    def _table(self, function: Function) -> Fill:
-        if function not in self._tables:
-            self._tables[function] = tabulated(self.law, function)
-        return self._tables[function]
+    def _table(self, name: str, function: Function) -> Fill:
+        if name not in self._tables:
+            self._tables[name] = tabulated(self.law, function, max(LIMITS[name]) if name in TAILS else math.inf)
+        return self._tables[name]
 
     def _quantiles(self, side: Side, p: Array, out: Array) -> None:
         self.guards.require_quantiles(side, p)

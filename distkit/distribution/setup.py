@@ -18,6 +18,8 @@ class Setup:
         self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, base)
         self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
+        #: The owner, if nothing about it can change. Every call checks this first.
+        self.fixed_for = None if self.is_volatile else owner
         self.law = Law(owner, owner._hooks_in_use(), owner._lattice)
         #: A composition's own set-up.
         self.kept: dict[str, Any] = {}

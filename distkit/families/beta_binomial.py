@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import attrs
@@ -50,3 +51,8 @@ class BetaBinomial(Discrete):
 
     def _var(self) -> float:
         return self._mean() * (self.b / (self.a + self.b)) * ((self.a + self.b + self.n) / (self.a + self.b + 1))
+
+    def _skewness(self) -> float:
+        total, variance = self.a + self.b, self._var()
+        tilt = (self.b - self.a) / total * ((total + 2 * self.n) / (total + 2))
+        return tilt / math.sqrt(variance) if variance else math.nan

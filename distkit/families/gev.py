@@ -16,3 +16,4 @@ class GEV(ExtremeValue):
     scale: float = attrs.field(default=1.0, validator=positive)
 
     _takes_scalars = _is_smooth = True
+    _table_tails = 2**19

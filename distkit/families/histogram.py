@@ -26,6 +26,8 @@ class Histogram(Continuous):
     edges: Array = attrs.field(converter=frozen_array, eq=array_key, validator=finite, repr=show_array)
     weights: Array = attrs.field(converter=as_weights, eq=array_key, repr=show_array)
 
+    _points_are_kinks = True
+
     def __attrs_post_init__(self) -> None:
         if self.edges.shape != (self.weights.size + 1,) or not (np.diff(self.edges) > 0).all():
             raise ParameterError(

@@ -3,7 +3,8 @@ import numpy as np
 
 from distkit.families.shared.burr_like import BurrLike
 from distkit.numerics.arrays import Array
-from distkit.numerics.elementwise import patch
+from distkit.numerics.doubles import HUGE, TINY
+from distkit.numerics.elementwise import any_set, outside, patch
 from distkit.numerics.logs import log1p, log_quotient
 from distkit.parameters import positive
 
@@ -34,3 +35,7 @@ class Lomax(BurrLike):
     def _log_growth(self, x: Array) -> Array:
         logs = log1p(x / self.scale)
         return patch(logs, logs != logs, log_quotient, x, self.scale)
+
+    def _ilogsf(self, log_q: Array, /) -> Array:
+        z = np.expm1(log_q / -self.alpha)
+        return super()._ilogsf(log_q) if any_set(outside(z, TINY, HUGE)) else self.scale * z

@@ -69,7 +69,27 @@ class Zipf(Discrete):
         return self._moment(1)
 
     def _var(self) -> float | None:
-        return math.inf if self.s <= 3 else self._moment(2) - self._moment(1) ** 2 if self.s < 8 else None
+        return self._central(2)
+
+    def _skewness(self) -> float | None:
+        return self._standardised(3)
+
+    def _kurtosis(self) -> float | None:
+        fourth = self._standardised(4)
+        return fourth and fourth - 3
+
+    def _standardised(self, order: int) -> float | None:
+        variance, central = self._central(2), self._central(order)
+        return variance and central and (central / variance ** (order / 2) if variance < math.inf else math.nan)
+
+    def _central(self, order: int) -> float | None:
+        """From ζ - 1, which keeps its digits as the mass gathers on 1. For a huge s, its powers underflow."""
+        if self.s - order <= 1 or self.s > 300:
+            return math.inf if self.s - order <= 1 else None
+        k = np.arange(order + 1)
+        excess = (scipy.special.zeta(self.s - k, 2) - scipy.special.zeta(self.s, 2)) / scipy.special.zeta(self.s)
+        terms = scipy.special.binom(order, k) * excess * (-1 - excess[1]) ** (order - k)
+        return float(terms.sum() + (-excess[1]) ** order)
 
     def _mode(self) -> float:
         return 1.0

@@ -30,7 +30,9 @@ def choose(mask: Any, if_set: Any, otherwise: Any) -> Array:
     if type(mask) is np.ndarray:
         return np.where(mask, if_set, otherwise)  # type: ignore[no-any-return]
     chosen, other = (if_set, otherwise) if mask else (otherwise, if_set)
-    return chosen if type(chosen) is type(other) or type(chosen) is np.ndarray else full(other, chosen)
+    if type(other) is np.ndarray:
+        return chosen if type(chosen) is np.ndarray else full(other, chosen)
+    return np.float64(chosen) if type(chosen) is float and type(other) is np.float64 else chosen  # type: ignore[return-value]
 
 
 def lesser(x: Array, y: Values) -> Array:

@@ -104,7 +104,10 @@ lower, upper = _GammaTail(upper=False), _GammaTail(upper=True)
 
 def quantile(p: Array, a: Values, s: Values, *, from_above: bool) -> Array:
     """The x with a lower, or upper, tail of p. NaN where SciPy's inverse cannot be trusted."""
-    z = scipy.special.gammainccinv(a, p) if from_above else scipy.special.gammaincinv(a, p)
+    if from_above:  # the lower inverse is several times faster for a small shape, and 1 - p costs it a few ulps
+        z = branch(p > 0.1, lambda a, p: scipy.special.gammaincinv(a, 1 - p), scipy.special.gammainccinv, a, p)
+    else:
+        z = scipy.special.gammaincinv(a, p)  # type: ignore[assignment]
 
     def leading_term(p: Array, a: Values, s: Values) -> Array:
         log_lower = np.log1p(-p) if from_above else np.log(p)

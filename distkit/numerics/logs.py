@@ -71,13 +71,8 @@ def _log_difference(x: Array, y: Values) -> Array:
 def log1p_over(z: Array, xi: Values) -> Array:
     """log(1 + xi z) / xi, which tends to z as xi does to 0."""
 
-    def extreme(z: Array, xi: Values) -> Array:
-        w = xi * z
-        far = choose(w > 0, np.log(abs(z)) + np.log(np.abs(xi)), -np.inf) / np.float64(xi)
-        return choose((xi == 0) | (abs(w) < 1e-17), z, far)
-
     logs = log1p(xi * z)
-    return patch(logs / xi, outside(abs(logs), 1e-18, np.inf), extreme, z, xi)
+    return patch(logs / xi, outside(abs(logs), 1e-18, np.inf), _extreme_log1p_over, z, xi)
 
 
 def stirling_error(a: Values) -> Array:
@@ -135,3 +130,9 @@ def _horner(highest_first: tuple[float, ...], x: Values) -> Values:
     for coefficient in highest_first[1:]:
         total = total * x + coefficient
     return total
+
+
+def _extreme_log1p_over(z: Array, xi: Values) -> Array:
+    w = xi * z
+    far = choose(w > 0, np.log(abs(z)) + np.log(np.abs(xi)), -np.inf) / np.float64(xi)
+    return choose((xi == 0) | (abs(w) < 1e-17), z, far)

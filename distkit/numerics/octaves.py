@@ -51,7 +51,8 @@ class Octaves:
         rows[0, ~(accurate & ((x > bounds[0]) & (x < bounds[1])).all(axis=0))] = np.nan
         self.rows = np.pad(rows, ((0, 0), (1, 1)), constant_values=np.nan)
 
-    def fill(self, x: Array, out: Array) -> None:
+    def fill(self, x: Array, out: Array, greatest: float) -> None:
+        """Rounding must not carry a value past `greatest`."""
         for span in spans(x.size, LONG_BLOCK):
             block = x[span]
             gap = block - self.anchor if self.directions[0] > 0 else self.anchor - block
@@ -66,7 +67,7 @@ class Octaves:
             values = kernels.horner(self.rows, index, offset, *np.empty((2, block.size)))
             if (missed := np.isnan(values).nonzero()[0]).size:
                 values[missed] = apply(self.exact, block[missed])
-            out[span] = values
+            np.minimum(values, greatest, out=out[span])
 
 
 @cache

@@ -75,3 +75,15 @@ def test_a_hook_gets_a_scalar_only_if_its_own_class_asks():
 
     assert [Asks().pdf(0.25), Inherits().pdf(0.25), Asks().pdf(2.0)] == [0.5, 0.5, 0]
     assert seen == [np.float64, np.ndarray]
+
+
+@pytest.mark.parametrize("dist", [dk.SkewNormal(alpha=-9), dk.Gamma(shape=40), dk.maximum(dk.Gumbel(), dk.Normal())])
+def test_many_tails_never_pass_one(dist):
+    x = np.linspace(dist.ppf(1e-9), dist.median() + 12 * dist.std(), 2**17)
+    assert dist.cdf(x).max() <= 1 >= dist.sf(2 * dist.median() - x).max()
+
+
+def test_bounds_with_no_mass_between_them():
+    assert dk.clip(dk.Poisson(3), 0.2, 0.7).ppf([0.01, 0.5]).tolist() == [0.2, 0.7]
+    with pytest.raises(dk.ParameterError, match="no mass from"):
+        dk.truncate(dk.Uniform(), 2, 3)

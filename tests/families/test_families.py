@@ -5,6 +5,7 @@ import pickle
 import warnings
 
 import attrs
+import mpmath
 import numpy as np
 import pytest
 
@@ -153,3 +154,25 @@ def test_a_scalar_gives_what_an_array_does(dist):
         assert {type(single) for single in singles} == {float}
         atol = 0 if name in POINTWISE else near_zero
         np.testing.assert_allclose(singles, wanted, rtol=rtol, atol=atol, err_msg=f"{name} at {values}")
+
+
+@pytest.mark.parametrize("s", [5.01, 7, 30, 200])
+def test_zipf_shape(s):
+    with mpmath.workdps(200):
+        raw = [mpmath.zeta(mpmath.mpf(s) - k) / mpmath.zeta(s) for k in range(5)]
+        second, third, fourth = (
+            sum(math.comb(n, k) * raw[k] * (-raw[1]) ** (n - k) for k in range(n + 1)) for n in (2, 3, 4)
+        )
+        wanted = [float(value) for value in (second, third / second**1.5, fourth / second**2 - 3)]
+    assert [dk.Zipf(s).var(), dk.Zipf(s).skewness(), dk.Zipf(s).kurtosis()] == pytest.approx(wanted, rel=1e-12, abs=0)
+
+
+def test_zipf_shape_diverges():
+    assert (dk.Zipf(3.5).skewness(), dk.Zipf(4.5).kurtosis(), dk.Zipf(2.5).var()) == (math.inf,) * 3
+    assert math.isnan(dk.Zipf(2.5).skewness())
+
+
+def test_a_long_histogram_integrates_exactly():
+    edges, weights = np.cumsum(np.random.default_rng(1).random((2, 401)), axis=1)
+    dist, masses = dk.Histogram(edges=edges, weights=weights[1:]), weights[1:] / weights[1:].sum()
+    assert dist.expect(np.sin) == pytest.approx(masses @ (-np.diff(np.cos(edges)) / np.diff(edges)), abs=1e-10)

@@ -57,15 +57,10 @@ class BurrLike(RawMoments):
         return patch(log1mexp(log_sf), log_sf > -TINY * (self.k + 1), first_term, x, self.c, self.k, self.scale)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        def in_logs(log_q: Array, c: Values, k: Values, scale: Values) -> Array:
-            rise = -log_q / k
-            log_z = choose(rise > TINY, rise + log1mexp(-rise), np.log(-log_q) - np.log(k)) / c
-            return choose(abs(log_z) < MAX_LOG, scale * np.exp(log_z), np.exp(log_z + np.log(scale)))
-
         power = np.expm1(log_q / -self.k)
         z = power ** (1 / self.c)
         return patch(
-            self.scale * z, outside(z, TINY, HUGE) | (power < TINY), in_logs, log_q, self.c, self.k, self.scale
+            self.scale * z, outside(z, TINY, HUGE) | (power < TINY), _far_quantile, log_q, self.c, self.k, self.scale
         )
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
@@ -90,14 +85,23 @@ def _log_growth(x: Array, c: Values, scale: Values) -> Array:
 def _log_density(x: Array, c: Values, k: Values, scale: Values, decay: Values) -> Array:
     """The log of c k z^(c - 1) (1 + z^c)^-(1 + decay) / scale."""
 
-    def far(x: Array, c: Values, scale: Values, decay: Values) -> Array:
-        log_z = log_ratio(x, scale)
-        power = choose(log_z > 0, -(1 + c * decay) * log_z, choose(c == 1, 0.0, (c - 1) * log_z))
-        return power - (1 + decay) * np.log1p(np.exp(-c * abs(log_z)))
-
     log_z = np.log(x / scale)
     log_power = c * log_z
     # Within e^±30 the two terms cancel to 1e-14 at worst.
     is_far = outside(log_power, -30.0, 30.0) | (c > STEEP) | (c < 0.05)
-    out = patch(log_power - log_z - (1 + decay) * log1p(np.exp(log_power)), is_far, far, x, c, scale, decay)
+    out = patch(
+        log_power - log_z - (1 + decay) * log1p(np.exp(log_power)), is_far, _far_log_density, x, c, scale, decay
+    )
     return out + (np.log(c * k) - np.log(scale))  # type: ignore[no-any-return]
+
+
+def _far_quantile(log_q: Array, c: Values, k: Values, scale: Values) -> Array:
+    rise = -log_q / k
+    log_z = choose(rise > TINY, rise + log1mexp(-rise), np.log(-log_q) - np.log(k)) / c
+    return choose(abs(log_z) < MAX_LOG, scale * np.exp(log_z), np.exp(log_z + np.log(scale)))
+
+
+def _far_log_density(x: Array, c: Values, scale: Values, decay: Values) -> Array:
+    log_z = log_ratio(x, scale)
+    power = choose(log_z > 0, -(1 + c * decay) * log_z, choose(c == 1, 0.0, (c - 1) * log_z))
+    return power - (1 + decay) * np.log1p(np.exp(-c * abs(log_z)))

@@ -13,8 +13,8 @@ from distkit.parameters import frozen_array, non_negative
 
 def require_order(strictly: bool, **values: Values) -> None:
     """Raise unless two or three values rise, in their order, by a finite amount. In a batch, name the element."""
-    first, *middle, last = numbers = tuple(values.values())
-    peak = middle[0] if middle else last
+    numbers = tuple(values.values())
+    first, peak, last = numbers[0], numbers[1], numbers[-1]
     if ((first < last) & (first <= peak) & (peak <= last) & (last - first < math.inf)) is True:
         return
     valid = (last - first < math.inf) & ((first < last) | (not strictly))

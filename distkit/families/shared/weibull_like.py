@@ -45,11 +45,8 @@ class WeibullLike(RawMoments):
         return np.exp(self._log_hazard(log_quotient(x, self._unit)))
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        def in_logs(log_q: Array, unit: Values, shape: Values) -> Array:
-            return np.exp(np.log(-log_q) / shape + np.log(unit))
-
         z = (-log_q) ** (1 / self.shape)
-        return patch(self._unit * z, outside(z, TINY, HUGE), in_logs, log_q, self._unit, self.shape)
+        return patch(self._unit * z, outside(z, TINY, HUGE), _far_quantile, log_q, self._unit, self.shape)
 
     def _log_moment(self, order: float) -> float:
         return log_gamma_ratio(1.0, order / self.shape)
@@ -68,3 +65,7 @@ def _power(x: Array, unit: Values, shape: Values) -> Array:
 
 def _log_power(x: Array, unit: Values, shape: Values) -> Array:
     return shape * log_ratio(x, unit)
+
+
+def _far_quantile(log_q: Array, unit: Values, shape: Values) -> Array:
+    return np.exp(np.log(-log_q) / shape + np.log(unit))
