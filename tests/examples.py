@@ -119,6 +119,7 @@ EXTREME = [
     dk.InverseGamma(shape=1e6, scale=1e6),
     dk.InverseGaussian(mu=1, shape=1e-6),
     dk.InverseGaussian(mu=1, shape=1e7),
+    dk.InverseGaussian(mu=3095.960790558266, shape=138610.03416846963),
     dk.SkewNormal(alpha=-1000),
     dk.SkewNormal(alpha=0.02),
     dk.VonMises(kappa=0),

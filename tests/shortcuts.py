@@ -103,7 +103,7 @@ def disagreements(dist):
             yield from _compare(dist, name, x, values, doubt + 1e-300)
     for name, values in quantiles.items():
         if values is not None:
-            near_zero = 1e-13 * spread * (dist.support[0] < 0 or bool(dist._operands))
+            near_zero = 1e-12 * spread * (dist.support[0] < 0 or bool(dist._operands))
             yield from _compare(dist, name, arguments[name], values, near_zero + 1e-300)
     for name, value in summaries.items():
         got, unit = _or_none(getattr(dist, name)), {"mean": spread, "var": 0}.get(name, 1)

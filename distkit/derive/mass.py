@@ -34,7 +34,8 @@ class Mass:
     integrand: Integrand
 
     @classmethod
-    def find(cls, integrand: Integrand, terrain: Terrain, *, normalized: bool, label: str) -> "Mass":
+    def find(cls, integrand: Integrand, terrain: Terrain, *, normalized: bool, label: str, rtol: float) -> "Mass":
+        """`rtol` is the density's own error, if it is only an approximation."""
         verb = "sum" if integrand.lattice else "integrate"
         for effort in _EFFORTS if normalized else _EFFORTS[:1]:
             cover = Cover.build(integrand, terrain, effort, _urgency)
@@ -42,7 +43,7 @@ class Mass:
             logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps])
             mass = cls(cover, _log_sum(logs), integrand)
             slack = mass._require_convergence(label)
-            if not normalized or abs(mass.log_total) <= 10 * slack:
+            if not normalized or abs(mass.log_total) <= 10 * slack + rtol:
                 return mass
             if mass.log_total > 0:
                 break

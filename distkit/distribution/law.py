@@ -286,6 +286,7 @@ class Law:
             Integrand.positive(log_density, self.lattice, -math.inf if has_log else _LOG_UNDERFLOW),
             Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)]),
             normalized=self.owner.normalized,
+            rtol=self.hooks["limits_of_parts"](True).table_rtol if self.has("limits_of_parts") else 0.0,
             label=self.label("logpdf" if has_log else "pdf"),
         )
 

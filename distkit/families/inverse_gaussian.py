@@ -45,7 +45,7 @@ class InverseGaussian(Continuous):
         a, width = self._standard(x)
         first = scipy.special.ndtr(-math.sqrt(2) * a)
         tail = first - _reflection(a, width)
-        return patch(tail, tail < first / 16, lambda a, width: np.exp(_log_upper(a, width)), a, width)
+        return patch(tail, (tail < first / 16) | (a > 4), lambda a, width: np.exp(_log_upper(a, width)), a, width)
 
     def _logcdf(self, x: Array, /) -> Array:
         def far(a: Array, width: Array) -> Array:

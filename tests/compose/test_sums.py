@@ -125,3 +125,8 @@ def test_compound_of_atoms():
 @pytest.mark.parametrize("severity", [dk.Normal(1, 2), dk.clip(E - 0.5, 0, 3), dk.Geometric(0.3)], ids=repr)
 def test_compound_conforms(severity):
     assert dk.testing.check(dk.Compound(dk.Poisson(2), severity)) is None
+
+
+def test_a_density_from_a_table_may_total_one_only_within_its_tolerance():
+    total = dk.clip(dk.Compound(dk.Poisson(1.5), dk.Uniform(-1.89, 0.63)), -2.32, 0.07) - dk.LogNormal(mu=0, sigma=0.81)
+    assert total.pdf(total.mode()) >= total.pdf(np.linspace(-5, 0, 200)).max()
