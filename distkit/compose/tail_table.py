@@ -11,7 +11,7 @@ from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1p
 from distkit.numerics.steps import locate
 
-#: On a sixteenth of a panel, five to seven terms hold what took it seventeen.
+#: On a sixteenth of a panel, six to nine terms hold what took it seventeen.
 _CELLS = 16
 
 
@@ -78,7 +78,8 @@ class TailTable:
     def _in_cells(self) -> Array:
         """Each panel cut into cells, on which far fewer terms will do: a row for each power of the offset."""
         series = np.einsum("kij,jp->kpi", polynomials.restriction(_CELLS), self.logs).reshape(len(self.logs), -1)
-        allowed = self.rtol / 100 + np.repeat(np.abs(self.logs[-2:]).sum(axis=0), _CELLS) / 10 + 1e-15
+        # The next table holds a level panel to rtol / 100, and would chase any seam that came near that.
+        allowed = self.rtol / 3000 + 1e-15
         degree = max(int(np.flatnonzero((np.abs(series) > allowed).any(axis=1))[-1]), 1)
         return polynomials.transform(polynomials.to_powers(degree), series[: degree + 1])
 

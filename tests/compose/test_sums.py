@@ -130,3 +130,10 @@ def test_compound_conforms(severity):
 def test_a_density_from_a_table_may_total_one_only_within_its_tolerance():
     total = dk.clip(dk.Compound(dk.Poisson(1.5), dk.Uniform(-1.89, 0.63)), -2.32, 0.07) - dk.LogNormal(mu=0, sigma=0.81)
     assert total.pdf(total.mode()) >= total.pdf(np.linspace(-5, 0, 200)).max()
+
+
+def test_a_large_portfolio_matches_its_edgeworth_expansion():
+    total = dk.Compound(dk.Poisson(1e5), dk.clip(dk.LogNormal(mu=8, sigma=1.5) - 500, 0, 1e6))
+    z, skew, kurtosis = dk.Normal().ppf(0.995), total.skewness(), total.kurtosis()
+    w = z + skew * (z**2 - 1) / 6 + kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
+    assert total.ppf(0.995) == pytest.approx(total.mean() + total.std() * w, rel=1e-6)
