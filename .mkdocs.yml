@@ -19,7 +19,8 @@ plugins:
             show_source: false
             show_bases: false
             show_signature_annotations: true
-            show_overloads: false
+            separate_signature: true
+            overloads_only: true
             show_if_no_docstring: true
             merge_init_into_class: true
             members_order: source

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import distkit as dk
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,3 +34,8 @@ def test_example(script, figures, tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert len(list(tmp_path.glob("*.png"))) == figures
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^::: distkit\.(\w+)$", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(listed) == sorted(dk.__all__)

@@ -18,8 +18,8 @@ class Table(Inverter):
     A continuous law gets verified polynomials and a discrete one direct cells, in at most 2 MB. What they do not
     cover (the farthest tails, and slivers around gaps and jumps) is solved exactly.
 
-    `jit=True` compiles the lookup with numba, from the `jit` extra. It gives the same bits in under half the time, but
-    numba takes over a second to load.
+    `jit=True` compiles the lookup with numba, from the `jit` extra. It gives the same bits in about half the time, but
+    numba is slow to load.
     """
 
     rtol: float = attrs.field(default=1e-12, validator=tolerance)
