@@ -26,6 +26,8 @@ class Span:
     upper: bool
     start: float
     total: float
+    #: The other tail, at the bound where this one ends.
+    beyond: float
     #: For the bound where the tail starts, and the other: the share beside it whose quantiles have too few digits.
     margins: tuple[float, float]
 
@@ -44,16 +46,13 @@ class Span:
             not tail or tail <= 64 * abs(x) * value("pdf")(x) < math.inf for x, tail in zip(bounds, tails, strict=True)
         ]
         margins = (0.0 if is_safe[0] else _BESIDE_BOUND, 0.0 if is_safe[1] else _BESIDE_BOUND)
-        return cls(base, low, high, upper, start, end - start, margins)
+        return cls(base, low, high, upper, start, end - start, value("cdf" if upper else "sf")(bounds[1]), margins)
 
     def share(self, x: Array, upper: bool) -> Array:
         """The share of the interval's mass above x, or below it."""
-        if upper == self.upper:
+        if upper == self.upper or self.beyond < 0.5:
             larger = self.base.tail(x, upper)
-            mass = larger - self.start
-        elif (beyond := self.base.law.scalar("sf" if upper else "cdf")(self.high if upper else self.low)) < 0.5:
-            larger = self.base.tail(x, upper)
-            mass = larger - beyond
+            mass = larger - (self.start if upper == self.upper else self.beyond)
         else:
             larger = self.start + self.total  # type: ignore[assignment]
             mass = larger - self.base.tail(x, self.upper)

@@ -1,4 +1,4 @@
-"""A first try at an expected value, on one fixed set of nodes. It takes a fiftieth of the time of the adaptive search.
+"""A first try at an expected value, on one fixed set of nodes. It is far quicker than the adaptive search.
 
 The nodes must find all the mass, and the sum must have converged, or the answer is None.
 """
@@ -76,7 +76,9 @@ def over_window(law: Law, weighted: Weighted, any_function: bool, is_power: bool
     if not (is_short or law.is_smooth):
         return None
     centre = low if is_short else law.scalar("ppf")(0.5)
-    for reach in _REACHES[-1:] if is_short else _REACHES if abs(centre) < 2**52 else ():
+    if not (is_short or abs(centre) < 2**52):
+        return None
+    for reach in _REACHES[-1:] if is_short else _REACHES:
         k = np.arange(max(low, centre - reach), min(high, centre + reach) + 1)
         log_masses, cuts = law.function("logpdf")(k), [end for end in (0, -1) if low < k[end] < high]
         if abs(np.exp(log_masses).sum() - 1) < _RTOL and not (any_function and (log_masses[cuts] > _LOG_NOTHING).any()):

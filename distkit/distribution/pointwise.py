@@ -50,14 +50,15 @@ class Pointwise:
     def _may_raise(self, name: str) -> bool:
         """Whether a value that the scalar path takes for ordinary might need a guard."""
         law = self.law
-        if not law.has("limits_of_parts") and (law.has("logcdf", "logsf") or (law.has("cdf") and law.has("sf"))):
+        if law.has("limits_of_parts"):
+            both = map(self.guards.limits, ("cdf", "sf"))
+            return not law.takes_scalars or any(limits.log or limits.quantile for limits in both)
+        if law.has("logcdf", "logsf") or (law.has("cdf") and law.has("sf")):
             return False
         if law.is_only_a_density and name in ("cdf", "sf", "ppf", "isf"):
             limit = self.guards.limits("sf" if name.endswith("sf") else "cdf").quantile
             return limit is not None and limit.least > LEAST_TAIL
-        if not (law.takes_scalars and law.has("limits_of_parts")):
-            return law.has("limits_of_parts") or not (law.has_density and name.endswith(("pdf", "pmf")))
-        return any(limits.log or limits.quantile for limits in map(self.guards.limits, ("cdf", "sf")))
+        return not (law.has_density and name.endswith(("pdf", "pmf")))
 
     def _fill(self, name: str) -> Fill:
         law = self.law

@@ -1,6 +1,5 @@
 """Checks on several parameters at once."""
 
-import itertools
 import math
 
 import numpy as np
@@ -15,11 +14,7 @@ def require_order(strictly: bool, **values: Values) -> None:
     """Raise unless two or three values rise, in their order, by a finite amount. In a batch, name the element."""
     numbers = tuple(values.values())
     first, peak, last = numbers[0], numbers[1], numbers[-1]
-    if ((first < last) & (first <= peak) & (peak <= last) & (last - first < math.inf)) is True:
-        return
-    valid = (last - first < math.inf) & ((first < last) | (not strictly))
-    for lower, upper in itertools.pairwise(numbers):
-        valid = valid & (lower <= upper)
+    valid = (first <= peak) & (peak <= last) & (last - first < math.inf) & ((first < last) | (not strictly))
     if valid is not True and not np.all(valid):
         index = np.unravel_index(np.argmin(valid), np.shape(valid))
         got = ", ".join(f"{name}={np.broadcast_to(value, np.shape(valid))[index]}" for name, value in values.items())
