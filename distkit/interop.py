@@ -82,8 +82,8 @@ class _FromScipy(Distribution):
             return ()
         return [self.frozen.dist._parse_args(*self.frozen.args, **self.frozen.kwds)[1]]
 
-    def _hooks_in_use(self) -> dict[str, str]:
-        return {name: "_" + name for name in self.names}
+    def _unused_hooks(self) -> set[str]:
+        return set(_HOOKS) - self.names
 
     def __repr__(self) -> str:
         frozen = self.frozen

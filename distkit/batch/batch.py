@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from distkit.batch.elements import Elements
 from distkit.batch.members import split_parameters
 from distkit.distribution.base import Discrete, Distribution
-from distkit.distribution.hooks import bind
 from distkit.errors import ParameterError
 from distkit.inverters.base import as_int64
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, run, spans
@@ -92,12 +91,12 @@ class Batch(Model[NDArray[Any]]):
             shape = shape[1:]
         out = np.empty((feed.count, *shape), np.int64 if issubclass(self.family, Discrete) else np.float64)
         uniforms = None
-        if feed.design is not None or self.family._distkit_hooks.get("sample") != "_sample":
+        if feed.design is not None or self.family._distkit_inheritance.attributes.get("sample") != "_sample":
             uniforms = feed.uniforms(math.prod(shape)).T.reshape(-1)
         flat = out.reshape(-1)
         for span, elements in self._blocks(out.shape, LONG_BLOCK):
             count = span.stop - span.start
-            draws = bind(elements.instance, "_sample")(count, feed.rng) if uniforms is None else None
+            draws = elements.bound("sample")(count, feed.rng) if uniforms is None else None
             if draws is None:
                 elements.instance._check_inversion(feed.design and "a source")
                 p = independent(range(1), span, feed.rng)[0] if uniforms is None else uniforms[span]

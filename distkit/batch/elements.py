@@ -4,6 +4,7 @@ The rules are those of `distribution.law` that need no set-up for each distribut
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,9 +15,12 @@ from numpy.typing import NDArray
 from distkit.batch.members import member
 from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.calls import call_on_array
-from distkit.distribution.formula import LIMITS
-from distkit.distribution.hooks import TAILS, bind
+from distkit.distribution.formula import LIMITS, require_limit
+from distkit.distribution.hooks import QUANTILES, TAILS
+from distkit.distribution.inheritance import Hook, Inheritance
 from distkit.distribution.limits import LEAST_BY_SUBTRACTION
+from distkit.distribution.overrides import Answers, Call, bind, left_out
+from distkit.distribution.quantiles import within_support
 from distkit.distribution.routes import OTHER_TAIL, route
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
@@ -35,6 +39,8 @@ class Elements:
     family: type[Distribution]
     arrays: dict[str, NDArray[Any]]
     shared: dict[str, Any]
+    #: The ids of the overrides that are running, whose calls of `super()` these elements answer.
+    left_out: frozenset[int] = frozenset()
 
     @lazy
     def instance(self) -> Any:
@@ -45,15 +51,37 @@ class Elements:
         return issubclass(self.family, Discrete)
 
     @lazy
-    def hooks(self) -> dict[str, str]:
-        found = self.family._distkit_hooks
-        return {name.replace("pmf", "pdf") if self.lattice else name: attribute for name, attribute in found.items()}
+    def inheritance(self) -> Inheritance:
+        whole = self.family._distkit_inheritance
+        return whole.without(self.left_out) if self.left_out else whole
+
+    @lazy
+    def hooks(self) -> dict[str, Hook]:
+        found = self.inheritance.hooks
+        return {name.replace("pmf", "pdf") if self.lattice else name: hook for name, hook in found.items()}
+
+    def bound(self, name: str) -> Callable[..., Any]:
+        return bind(self.instance, self.hooks[name], self.inheritance, self._beneath)
+
+    def _beneath(self, calls: list[Call]) -> Answers:
+        shape = np.broadcast_shapes((1,), *(array.shape for array in self.arrays.values()))
+        ids = self.left_out | left_out(calls, self.family._distkit_inheritance, shape[0])
+        elements = attrs.evolve(self, left_out=ids)
+
+        def answer(name: str, x: Array) -> Array:
+            x = x + np.zeros(shape)
+            if name == "hazard":
+                return elements.hazard(x)
+            return elements.quantile(name, x) if name in QUANTILES else elements.checked(name, x)
+
+        return Answers(answer)
 
     def only(self, chosen: NDArray[Any]) -> "Elements":
-        return Elements(self.family, {name: array[chosen] for name, array in self.arrays.items()}, self.shared)
+        return attrs.evolve(self, arrays={name: array[chosen] for name, array in self.arrays.items()})
 
     def support(self, like: Array) -> tuple[Array, Array]:
-        low, high = (np.broadcast_to(np.asarray(end, dtype=np.float64), like.shape) for end in self.instance.support)
+        ends = self.inheritance.support_of(self.instance)
+        low, high = (np.broadcast_to(np.asarray(end, dtype=np.float64), like.shape) for end in ends)
         return low, high
 
     def _on(self, chosen: Mask, out: Array, method: str, *arguments: Any) -> Array:
@@ -65,8 +93,10 @@ class Elements:
         return out
 
     def _hook(self, name: str, x: Array) -> Array:
-        attribute = self.hooks[name]
-        return call_on_array(bind(self.instance, attribute), f"{self.family.__name__}.{attribute}", x)
+        def for_some(index: NDArray[np.intp]) -> Callable[..., Any]:
+            return self.only(index).bound(name)
+
+        return call_on_array(self.bound(name), f"{self.family.__name__}.{self.hooks[name].attribute}", x, for_some)
 
     def _route(self, name: str) -> Function | None:
         return route(name, self.hooks, lambda source: partial(self._hook, source))
@@ -91,16 +121,20 @@ class Elements:
 
     def checked(self, name: str, x: Array) -> Array:
         """`point` for a public method."""
+        self._require_hooks_fit_support(x)
         values = self.point(name, x)
         plain = np.exp(values) if name.startswith("log") else values
         invalid = ~np.isnan(x) & ~((plain >= -ROUNDING) & (plain <= (1 + ROUNDING if name in TAILS else np.inf)))
         if invalid.any():
             k = int(invalid.argmax())
-            at = ", ".join(f"{parameter}={array[k]}" for parameter, array in self.arrays.items())
-            raise ParameterError(f"the {name} of {self.family.__name__}({at}) is {values[k]} at x = {x[k]}")
+            raise ParameterError(f"the {name} of {self._name(k)} is {values[k]} at x = {x[k]}")
         if name in ("logcdf", "logsf"):
             self._require_digits(name[3:], plain[x < self.support(x)[1] if name == "logsf" else x > self.support(x)[0]])
         return values
+
+    def _name(self, index: int | np.intp) -> str:
+        at = ", ".join(f"{parameter}={array[index]}" for parameter, array in self.arrays.items())
+        return f"{self.family.__name__}({at})"
 
     def _require_digits(self, tail: str, masses: Array) -> None:
         if not self.is_sharp(tail) and (masses < LEAST_BY_SUBTRACTION).any():
@@ -110,7 +144,7 @@ class Elements:
 
     def _inside(self, name: str, x: Array) -> Array:
         plain, log = name.removeprefix("log"), name.startswith("log")
-        if plain not in OTHER_TAIL and not self.family.normalized:
+        if (plain not in OTHER_TAIL or self._is_summed) and not self._is_normalised:
             raise self._lacks("the normalising constant", "a normalised density")
         if direct := self._route(name):
             return direct(x)
@@ -125,6 +159,22 @@ class Elements:
         if other not in self.hooks:
             raise self._lacks("a cdf", "`_cdf`")
         return 1 - self._hook(other, x)
+
+    @property
+    def _is_normalised(self) -> bool:
+        """An inherited density is not, on a support of its own."""
+        is_moved = self.inheritance.needs_check and not self.left_out and not self.hooks.keys() & TAILS
+        return self.family.normalized and not is_moved
+
+    def _require_hooks_fit_support(self, like: Array) -> None:
+        """Tails that were written for another support must still leave no mass outside this one."""
+        for name in self.hooks.keys() & TAILS if self.inheritance.needs_check and not self.left_out else ():
+            for top, end in enumerate(self.support(like)):
+                if (index := np.flatnonzero(np.isfinite(end))).size:
+                    x = end[index] - (self.lattice and not top)
+                    values = self.only(index)._hook(name, x)
+                    for k in (values.argmin(), values.argmax()):
+                        require_limit(name, values[k], x[k], top=bool(top))
 
     @property
     def _is_summed(self) -> bool:
@@ -145,6 +195,9 @@ class Elements:
             term, column = (k - low)[chosen].astype(np.intp), member_of[chosen] - span.start
             sums[0, chosen] = np.logaddexp.accumulate(logs)[term, column]
             sums[1, chosen] = np.logaddexp.accumulate(logs[::-1])[::-1][term + 1, column]
+        totals = np.exp(np.logaddexp(*sums))
+        if (wrong := np.abs(totals - 1) > ROUNDING).any():
+            raise ParameterError(f"the pmf of {self._name(wrong.argmax())} must sum to 1, not {totals[wrong][0]:.12g}")
         wanted, other = sums[::-1] if upper else sums
         return np.where(wanted < other, wanted, log1mexp(np.minimum(other, 0)))
 
@@ -164,6 +217,7 @@ class Elements:
         if ((p < least) | (p > greatest)).any():
             rule = "a log probability must be at most 0" if log else "a probability must be in [0, 1]"
             raise ParameterError(f"{rule}, got {p[(p < least) | (p > greatest)][0]}")
+        self._require_hooks_fit_support(p)
         inside = (p > least) & (p < greatest)
         if public and not {name, "ilogsf", "ilogcdf", "isf" if upper else "ppf"} & self.hooks.keys():
             self._require_digits("sf" if upper else "cdf", np.exp(p[inside]) if log else p[inside])
@@ -177,7 +231,7 @@ class Elements:
         if not self.hooks.keys() & TAILS and not self._is_summed:
             if np.isnan(x).any():
                 raise self._lacks("these quantiles", "`_cdf` or `_ppf`")
-            return x
+            return within_support(x, p, *self.support(p), self.lattice, f"the quantile hook of {self.family.__name__}")
         low, high = self.support(p)
         if self.lattice:
             return self._settled(name, p, np.where(np.isnan(x), 0.0, np.rint(x)))

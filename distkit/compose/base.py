@@ -133,7 +133,7 @@ class Composite(Distribution):
     @property
     def _table_draws(self) -> float | None:
         """A table is the fastest for a smooth law. Drawing from the parts honours what is plugged into them."""
-        return math.inf if "sample" in self._distkit_hooks and (self._has_atoms or self._is_plugged) else 2**18
+        return math.inf if self._setup.law.has("sample") and (self._has_atoms or self._is_plugged) else 2**18
 
     @property
     def _table_quantiles(self) -> float | None:
@@ -145,13 +145,13 @@ class Composite(Distribution):
     def _table_tails(self) -> float | None:
         return 2**16
 
-    def _hooks_in_use(self) -> dict[str, str]:
+    def _unused_hooks(self) -> set[str]:
         unused = set()
         if not self._has_atoms or (self._lattice and not self._has_density):
             unused |= {"pmf", "logpmf"}
         if self._is_atomic or not self._has_density:
             unused |= {"pdf", "logpdf"}
-        return {name: attribute for name, attribute in self._distkit_hooks.items() if name not in unused}
+        return unused
 
     def _label(self, attribute: str = "") -> str:
         text = self._describe()

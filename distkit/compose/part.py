@@ -21,6 +21,7 @@ class Part:
         self.dist, self.setup = dist, dist._setup
         self.law = self.setup.law
         self.low, self.high = self.law.domain.low, self.law.domain.high
+        self.law.jumps  # noqa: B018  # checks a user's cdf
 
     def tail(self, x: Array, upper: bool, log: bool = False) -> Array:
         """P(X > x) or P(X <= x)."""

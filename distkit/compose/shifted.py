@@ -100,8 +100,8 @@ class Shifted(Composite):
         total = self._add_up(Part(self.rest).mass, x)
         return np.log(total) if log else total
 
-    def _hooks_in_use(self) -> dict[str, str]:
-        return {name: attribute for name, attribute in super()._hooks_in_use().items() if name != "atoms"}
+    def _unused_hooks(self) -> set[str]:
+        return super()._unused_hooks() | {"atoms"}
 
     def _describe(self) -> str:
         return f"({self.steps!r} + {self.rest!r})"

@@ -28,8 +28,8 @@ _PRECISION = Precision(rtol=2e-11, cut=1e-23)
 
 
 def has_closed_forms(dist: Distribution, hook: str) -> bool:
-    """A closed form holds for the class that declares it, not for a subclass, and would drop a plugged strategy."""
-    return hook in vars(type(dist)) and not is_plugged(dist)
+    """A closed form would drop a plugged strategy."""
+    return hook in dist._distkit_inheritance.claims and not is_plugged(dist)
 
 
 def add(left: Distribution, right: Distribution) -> Distribution:
@@ -55,7 +55,15 @@ def _terms(dist: Distribution) -> tuple[Distribution, ...]:
 
 
 def _closed_sum(first: Distribution, second: Distribution) -> Distribution | None:
-    return first._plus(second) if has_closed_forms(first, "_plus") and not is_plugged(second) else None
+    if not has_closed_forms(first, "_plus") or is_plugged(second):
+        return None
+    # `_plus` knows the other term by its class, which says nothing of a subclass that has redefined the formulas.
+    found = second._distkit_inheritance
+    if (found.dropped_by or found.needs_check) and not (
+        "_plus" in found.claims and type(first)._plus is type(second)._plus
+    ):
+        return None
+    return first._plus(second)  # type: ignore[no-any-return]
 
 
 @attrs.frozen(slots=False, repr=False)

@@ -16,6 +16,7 @@ from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import Query, attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.pinned import Pinned
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, quietly
@@ -35,8 +36,8 @@ def transform(
     base = Part(require_distribution(dist, "dist"))
     if not (callable(forward) and callable(inverse) and (derivative is None or callable(derivative))):
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
-    step = UserMap(forward, inverse, derivative, True)  # type: ignore[arg-type]
     x = np.unique(base.quantile(np.concatenate([[1e-6, 1e-3], np.arange(1, 32) / 32, [0.999, 1 - 1e-6]]), False))
+    step = UserMap(Pinned(forward, x, "forward"), Pinned(inverse, forward(x), "inverse"), derivative, True)  # type: ignore[arg-type]
     y = step.forward(x)
     rises = np.diff(y)
     if np.isnan(y).any() or ((rises > 0).any() and (rises < 0).any()) or (x.size > 1 and y[0] == y[-1]):
@@ -203,14 +204,14 @@ class Transformed(Composite):
     def _limits_of_parts(self, upper: bool) -> Limits:
         return Part(self.base).limits(upper == self._rising)
 
-    def _hooks_in_use(self) -> dict[str, str]:
+    def _unused_hooks(self) -> set[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""
         linear = all(step.is_linear for step in self.maps)
         unused: tuple[str, ...] = (() if self._rising else ("mode",)) if linear else _SUMMARIES
         base = Part(self.base).law
         if base.has_atoms or not (base.is_smooth and base.has("ilogcdf", "ilogsf")):  # no better than the derived ones
             unused = (*unused, "ilogcdf", "ilogsf")
-        return {name: attribute for name, attribute in super()._hooks_in_use().items() if name not in unused}
+        return super()._unused_hooks() | set(unused)
 
     @property
     def _stretch(self) -> float:

@@ -82,8 +82,8 @@ class WideSum(Composite):
         low, high = np.sort(ends, axis=0)
         return bisect(lambda x: sign * self._tail(x, upper, False), sign * p, low - 1, high, lattice=True)
 
-    def _hooks_in_use(self) -> dict[str, str]:
-        return {name: attribute for name, attribute in super()._hooks_in_use().items() if name != "atoms"}
+    def _unused_hooks(self) -> set[str]:
+        return super()._unused_hooks() | {"atoms"}
 
     def _describe(self) -> str:
         return f"({self.first!r} + {self.second!r})"

@@ -19,7 +19,7 @@ MAX_PANELS = 2**17
 #: A leaf holds 256 terms, so a lattice gets fewer: room for three million.
 MAX_LATTICE_PANELS = 12_000
 #: A lattice of up to this many points is summed term by term, and so is this far around each anchor.
-_SHORT_LATTICE, _NEAR_ANCHOR = 2**20, 2**12
+SHORT_LATTICE, _NEAR_ANCHOR = 2**20, 2**12
 _MAX_POLES = 1000
 
 
@@ -73,10 +73,10 @@ class Cover:
         negligible = search.top - effort.depth
         caps = find_caps(rays, integrand, negligible) if given is None else given
         low, high = max(terrain.low, terrain.known[0]), min(terrain.high, terrain.known[1])
-        marks = [np.array([low, high, *(cap.edge for cap in caps)]), terrain.breaks, *search.breaks]
+        marks = [np.array([low, high, *(cap.edge for cap in caps)]), terrain.breaks, terrain.edges, *search.breaks]
         marks += [_edges(ray, negligible, integrand.lattice) for ray in rays]
         if integrand.lattice:
-            marks.append(np.arange(low, high, LEAF) if high - low < _SHORT_LATTICE else np.empty(0))
+            marks.append(np.arange(low, high, LEAF) if high - low < SHORT_LATTICE else np.empty(0))
             high += abs(high) < EXACT_INTEGERS
             marks = [np.floor(np.concatenate([*marks, [high]]))]
         edges = np.unique(np.concatenate(marks).clip(low, high))
@@ -84,7 +84,7 @@ class Cover:
         free = np.ones(left.size, np.bool_)
         for cap in caps:
             free &= (right <= cap.interval[0]) | (left >= cap.interval[1])
-        budget = MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS
+        budget = terrain.edges.size + (MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS)
         if any(cap.log_mass == math.inf for cap in caps):
             budget = 0
         owner = np.zeros(np.count_nonzero(free), np.intp)

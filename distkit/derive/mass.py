@@ -1,17 +1,21 @@
 """Integrating a density, or summing a mass function, once: the total, and how far each tail can be trusted."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
 
 from distkit.derive.caps import ABOVE_FLOOR, Cap
-from distkit.derive.cover import Cover, Effort
+from distkit.derive.cover import SHORT_LATTICE, Cover, Effort
+from distkit.derive.isolated import TERMS, Isolated
+from distkit.derive.overflow import is_overflow, locate_drop, log_lost_mass
 from distkit.derive.rays import Terrain
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE
-from distkit.numerics.panels import Integrand, Panels
+from distkit.numerics.panels import LEAF, Integrand, Panels
 
 #: What distkit promises of an integrated density, and of one with a pole away from zero.
 RTOL, POLE_RTOL = 1e-10, 1e-7
@@ -33,15 +37,31 @@ class Mass:
     log_total: float
     integrand: Integrand
 
+    #: For the lower and the upper tail: where the formula overflows, and the share of the mass lost beyond.
+    overflows: tuple[tuple[float, float] | None, ...] = (None, None)
+    #: Whether isolated terms go on beyond those that were added up. They may count in a moment.
+    is_rough_beyond: bool = False
+
     @classmethod
-    def find(cls, integrand: Integrand, terrain: Terrain, *, normalized: bool, label: str, rtol: float) -> "Mass":
-        """`rtol` is the density's own error, if it is only an approximation."""
+    def find(
+        cls,
+        integrand: Integrand,
+        terrain: Terrain,
+        *,
+        normalized: bool,
+        label: str,
+        rtol: float,
+        formula: Callable[[Array], Any] | None = None,
+        is_smooth: bool = False,
+    ) -> "Mass":
+        """`rtol` is the density's own error, if it is only an approximation. `formula` is given if a user wrote it."""
         verb = "sum" if integrand.lattice else "integrate"
         for effort in _EFFORTS if normalized else _EFFORTS[:1]:
-            cover = Cover.build(integrand, terrain, effort, _urgency)
-            panels = cover.panels
-            logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps])
-            mass = cls(cover, _log_sum(logs), integrand)
+            mass = cls._of(integrand, terrain, effort)
+            if formula and integrand.lattice and not is_smooth and terrain.high - terrain.low >= SHORT_LATTICE:
+                mass = mass._with_isolated_terms(label, effort)
+            if formula and math.isfinite(mass.log_total):
+                mass = attrs.evolve(mass, overflows=tuple(mass._overflow(formula, label, up) for up in (False, True)))
             slack = mass._require_convergence(label)
             if not normalized or abs(mass.log_total) <= 10 * slack + rtol:
                 return mass
@@ -53,6 +73,68 @@ class Mass:
             f"{label} must {verb} to 1, but its total is {total}: {missed}check the formula and `support`, or set "
             "`normalized = False`"
         )
+
+    @classmethod
+    def _of(cls, integrand: Integrand, terrain: Terrain, effort: Effort) -> "Mass":
+        cover = Cover.build(integrand, terrain, effort, _urgency)
+        panels = cover.panels
+        logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps])
+        return cls(cover, _log_sum(logs), integrand)
+
+    def _with_isolated_terms(self, label: str, effort: Effort) -> "Mass":
+        """Look at the terms one by one, around the largest so far."""
+        panels, terrain = self.cover.panels, self.cover.terrain
+        centre = panels.low[panels.shift.argmax()] if self.log_total > -math.inf else 0.0
+        ends = terrain.low, terrain.high
+        most = 4 * TERMS  # each term that is added up is also stored
+        found = Isolated.find(
+            self.integrand.log_and_sign,
+            None,
+            ends,
+            float(np.clip(centre, *ends)),
+            whole=most,
+            most=most,
+            rtol=RTOL / 10,
+        )
+        within = panels.take((panels.low.searchsorted(found.starts + LEAF - 1, side="right") - 1).clip(0))
+        is_added_up = (within.high - within.low <= LEAF) & (within.low <= np.maximum(found.starts, terrain.low))
+        mass = self if is_added_up.all() else self._of(self.integrand, attrs.evolve(terrain, edges=found.edges), effort)
+        if found.log_doubt > mass.log_total + math.log(RTOL):
+            raise NumericalError(
+                f"the sum of {label} did not converge: it is not smooth, and has mass beyond the {most} terms that "
+                "are added one by one; narrow `support`, or give `_cdf` and `_sf`"
+            )
+        return attrs.evolve(mass, is_rough_beyond=found.log_doubt > -math.inf)
+
+    def _overflow(self, formula: Callable[[Array], Any], label: str, upper: bool) -> tuple[float, float] | None:
+        """Raise if overflow in the formula cuts off mass that would show in the total."""
+        panels, terrain, integrand = self.cover.panels, self.cover.terrain, self.integrand
+        alive = np.flatnonzero(panels.shift > -np.inf)
+        if not alive.size or any(cap.outward and (cap.ray.direction > 0) == upper for cap in self.cover.caps):
+            return None
+        k, end = (alive[-1], terrain.high) if upper else (alive[0], terrain.low)
+        inside, outside = (panels.low[k], panels.high[k]) if upper else (panels.high[k], panels.low[k])
+        # Fading out through underflow is what every formula does; see `underflow`.
+        has_faded = panels.shift[k] < integrand.log_floor + ABOVE_FLOOR
+        if has_faded or panels.shift[k] + np.log(abs(outside) + 1) < self.log_total - _DEPTH:
+            return None
+        outside = float(np.clip(outside - (integrand.lattice and not upper), terrain.low, terrain.high))
+        if outside == end and (end == 0 or integrand.log(np.array([end]))[0] > -np.inf):
+            return None
+        last, beyond = locate_drop(integrand, float(inside), outside)
+        lost = float(np.exp(log_lost_mass(integrand, last, beyond) - self.log_total))
+        if beyond == end and not integrand.lattice:
+            return None
+        if not (lost > 1e-300 and is_overflow(formula, last, beyond, (terrain.low, terrain.high), integrand.lattice)):
+            return None
+        if lost > RTOL / 1e3:
+            hook = "`_logpmf` on a subclass of `Discrete`" if integrand.lattice else "`_logpdf` or `from_logpdf`"
+            raise NumericalError(
+                f"{label} falls to nothing at x = {beyond} because a part of its formula overflows or underflows, "
+                f"which cuts off its tail. Give its log, with {hook}, built from logs such as `gammaln`; if it really "
+                "ends there, say so in `support`"
+            )
+        return last, lost
 
     def _require_convergence(self, label: str) -> float:
         """Raise unless the total is finite, positive and accurate; return its tolerance."""
@@ -107,8 +189,10 @@ class Mass:
         return float(min(error[spoiled[-1]] / RTOL, 0.5)) if spoiled.size else 0.0
 
     def underflow(self, upper: bool) -> tuple[float, float] | None:
-        """Where a plain formula fades out through underflow, and the tail mass that this leaves in doubt."""
+        """Where a plain formula fades out through underflow or overflow, and the tail mass that this leaves in doubt."""
         panels, threshold = self.cover.panels, self.integrand.log_floor + ABOVE_FLOOR
+        if overflow := self.overflows[upper]:
+            return overflow[0], overflow[1] / RTOL
         sound, alive = np.flatnonzero(panels.shift > threshold), np.flatnonzero(panels.shift > -np.inf)
         if not sound.size:
             return float(panels.high[alive[0]] if upper else panels.low[alive[-1]]), 0.5

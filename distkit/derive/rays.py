@@ -64,6 +64,8 @@ class Terrain:
     breaks: Array = attrs.field(factory=lambda: np.empty(0))
     #: Short of an infinite end, where the function's values stop being usable.
     known: tuple[float, float] = (-HUGE, HUGE)
+    #: Edges that the function needs, however many they are, so they do not count against the limit on panels.
+    edges: Array = attrs.field(factory=lambda: np.empty(0))
 
     def rays(self, integrand: Integrand) -> list[Ray]:
         low, high = max(self.low, self.known[0]), min(self.high, self.known[1])

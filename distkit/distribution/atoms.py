@@ -30,6 +30,8 @@ def listed_atoms(law: "Law") -> Array:
                 raise
         else:
             return np.unique(x[(x >= law.domain.low) & (x <= law.domain.high) & np.isfinite(x)])
+    if law.jumps[0].size:
+        return law.jumps[0]
     if not law.lattice:
         raise TypeError(f"{law.owner_name} has `_pmf`, so it must define `_atoms` to list the points that hold mass")
     if (bulk := _range(law, NEGLIGIBLE_TAIL, MAX_ATOMS)) is None:

@@ -1,23 +1,25 @@
 """The public base classes."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeAlias, overload
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.distribution import hooks, state
+from distkit.distribution import hooks, overrides, state
 from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
+from distkit.distribution.inheritance import Inheritance
 from distkit.distribution.setup import Setup
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.numerics.arrays import Array, IntArray, quietly, real_array
 from distkit.numerics.elementwise import any_set
 from distkit.parameters import probability
 from distkit.sampling.plan import Feed, Plan
-from distkit.sampling.sampler import Sampler
+from distkit.sampling.sampler import Model, Sampler
 from distkit.sampling.source import Source
 from distkit.sampling.streams import Seed, Size
 from distkit.sampling.workers import Workers
@@ -55,8 +57,11 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     inverter: Inverter | None = attrs.field(default=None, kw_only=True)
 
-    _distkit_hooks: ClassVar[dict[str, str]] = {}
+    _distkit_inheritance: ClassVar[Inheritance]
     _distkit_is_complete: ClassVar[bool] = False
+    _distkit_is_discrete: ClassVar[bool] = False
+    #: Whether the hooks of this built-in class only pass on a user's function.
+    _wraps_function: ClassVar[bool] = False
 
     @inverter.validator
     def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
@@ -64,15 +69,16 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        hooks.yield_to_inverter(cls, Distribution)
-        cls._distkit_hooks = hooks.find_hooks(cls, Distribution)
-        cls._distkit_is_complete = not hooks.ENOUGH.isdisjoint(cls._distkit_hooks)
+        cls._distkit_inheritance = Inheritance(cls, Distribution, cls._distkit_is_discrete)
+        overrides.install(cls, cls._distkit_inheritance)
+        cls._distkit_is_complete = not hooks.ENOUGH.isdisjoint(cls._distkit_inheritance.hooks)
         if "__repr__" not in vars(cls):  # or attrs would write one that shows the unset inverter
             cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         if not cls._distkit_is_complete:
-            raise TypeError(hooks.missing_hooks(cls.__name__, issubclass(cls, Discrete), cls._distkit_hooks))
+            found = cls._distkit_inheritance
+            raise TypeError(hooks.missing_hooks(cls.__name__, found.lattice, found.hooks, found.dropped_by))
         return super().__new__(cls)
 
     def __repr__(self) -> str:
@@ -346,8 +352,9 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
         """The distributions that a composition is built from."""
         return ()
 
-    def _hooks_in_use(self) -> dict[str, str]:
-        return self._distkit_hooks
+    def _unused_hooks(self) -> Collection[str]:
+        """The hooks of the class that this instance cannot give."""
+        return ()
 
     def _dimensions(self) -> int:
         return 1
@@ -359,7 +366,9 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     def _gather(self, plan: Plan, workers: Workers) -> Any:
         is_plain = isinstance(workers, int) and plan.design is None
-        return self._setup.draws.gather(plan, workers) if is_plain else super()._gather(plan, workers)
+        if is_plain:
+            return self._setup.draws.gather(plan, workers)
+        return Sampler._gather(_Beneath(self) if overrides.running(self) else self, plan, workers)
 
     def _check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""
@@ -371,9 +380,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     @property
     def _setup(self) -> Setup:
         setup: Setup | None = self.__dict__.get(state.SETUP)
-        if setup is None or not (setup.fixed_for is self or setup.is_current(self)):
-            setup = self.__dict__[state.SETUP] = Setup(self, Distribution)
-        return setup
+        return setup if setup is not None and setup.fixed_for is self else Setup.of(self)
 
     @quietly
     def _evaluate(self, name: str, x: Any) -> Any:
@@ -384,6 +391,21 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
 
 Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above
+Distribution._distkit_inheritance = Inheritance(Distribution, Distribution, False)
+
+
+@attrs.frozen
+class _Beneath(Model[Any]):
+    """What `super().sample` draws from, for workers, which cannot see that the override is running."""
+
+    dist: Distribution
+
+    def _draw(self, feed: Feed) -> Any:
+        draw = self.dist._draw
+        for hook in self.dist._distkit_inheritance.written:
+            if hook.attribute == "sample":
+                draw = functools.partial(overrides.during, overrides.Call(self.dist, hook.value, None), draw)
+        return draw(feed)
 
 
 @quietly
@@ -404,3 +426,5 @@ class Continuous(Distribution[float, Array]):
 
 class Discrete(Distribution[int, IntArray]):
     """A distribution on the integers. Its hooks get whole numbers as float64, and its draws are int64."""
+
+    _distkit_is_discrete = True

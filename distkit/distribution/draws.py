@@ -80,10 +80,11 @@ class Draws:
 
     def _find_hook(self) -> Callable[[int, Generator], Any] | None:
         hook = self.law.hooks.get("sample")
-        if hook is None or self.law.attributes["sample"] == "_sample":
+        if hook is None or self.law.sources["sample"].attribute == "_sample":
             return hook
         # A plain class's `sample` can serve a seeded stream only if it takes the generator.
-        if "rng" in inspect.signature(hook).parameters:
+        parameters = inspect.signature(hook).parameters
+        if "rng" in parameters or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             return lambda count, rng: hook(count, rng=rng)
         return None if self.law.is_defined else lambda count, _: hook(count)
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from distkit.derive.caps import Cap
 from distkit.derive.integral import Integral
+from distkit.derive.isolated import MAX_TERMS, Isolated
 from distkit.derive.mass import RTOL
 from distkit.derive.rays import Terrain
+from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.law import Law
 from distkit.distribution.limits import Limits
 from distkit.distribution.one_rule import by_double_exponential, over_window
@@ -19,7 +21,7 @@ from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE, previous, ulp
 from distkit.numerics.elementwise import branch
-from distkit.numerics.panels import Integrand
+from distkit.numerics.panels import LEAF, Integrand
 
 #: A function of x, as the log of its magnitude and its sign.
 Signed: TypeAlias = Callable[[Array], tuple[Array, Array]]
@@ -84,8 +86,11 @@ class Query:
     marks: Array = attrs.field(factory=lambda: np.empty(0))
     rtol: float = RTOL
     beside: float = 0.0
+    #: On a lattice, edges around the terms of g that stand out from their neighbours.
+    edges: Array = attrs.field(factory=lambda: np.empty(0))
 
     def integrate(self, integrand: Integrand, terrain: Terrain, **options: Any) -> Integral:
+        terrain = attrs.evolve(terrain, edges=np.append(terrain.edges, self.edges))
         return Integral.of(integrand, terrain, self.rtol, search=self.search, beside=self.beside, **options)
 
 
@@ -102,6 +107,30 @@ def attempt(law: Law, query: Query) -> Integral:
         return total
     if direct := without_search(law, query):
         return direct
+    is_rough = law.lattice and law.has_density and law.mass.is_rough_beyond
+    if is_rough or (law.lattice and query.search):
+        return _with_isolated_terms(law, query, is_rough)
+    return _by_refining(law, query)
+
+
+def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
+    """A user's function may single out any term, so it is looked at term by term."""
+    ends, log_mass = lattice_ends(law, NEGLIGIBLE_TAIL if law.owner._operands else 1e-300), law.function("logpdf")
+    terms = weighted(query.g, log_mass, True, query.what).log_and_sign if with_masses else query.g
+    weight = None if with_masses else log_mass
+    found = Isolated.find(terms, weight, ends, law.quartiles[1], whole=MAX_TERMS, most=MAX_TERMS, rtol=query.rtol / 10)
+    # Summation by parts takes differences, which reach one term further down.
+    edges = found.edges if law.has_density else np.append(found.edges, found.starts - LEAF)
+    total = _by_refining(law, attrs.evolve(query, edges=edges))
+    if found.log_doubt > total.log_unit + np.log(total.rtol * total.size):
+        raise NumericalError(
+            f"{query.what} of {law.owner_name} did not converge: the function is not smooth, and counts beyond the "
+            f"{MAX_TERMS} terms that are added one by one; truncate the distribution, or use `estimate`"
+        )
+    return total
+
+
+def _by_refining(law: Law, query: Query) -> Integral:
     if law.has_density:
         return over_density(law, query)
     if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
@@ -122,7 +151,7 @@ def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | 
     ):
         return total
     if law.is_atomic:
-        return over_atoms(law, query) if law.has("atoms") else None
+        return over_atoms(law, query)
     if is_safe or (law.is_smooth and not query.search):
         return by_double_exponential(law, with_masses, query.marks)
     return None
@@ -149,7 +178,8 @@ def over_atoms(law: Law, query: Query) -> Integral | None:
     total = Integral.of_terms(logs, np.asarray(sign))
     cut = np.isinf([law.domain.low, law.domain.high])
     left_out = np.exp(logs[[0, -1]][cut] - total.log_unit).sum() * x.size
-    return None if left_out > query.rtol * total.size / 100 else total
+    rtol = _BLUNT_RTOL if law.jumps[0].size else query.rtol / 100
+    return None if left_out > rtol * total.size else total
 
 
 def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) -> Integral:

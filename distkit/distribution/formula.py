@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from distkit.derive.mend import Mender
-from distkit.distribution.calls import call_on_array
+from distkit.distribution.calls import call_on_array, error_at
 from distkit.errors import ParameterError
 from distkit.inverters.ladder import ROUNDING
 from distkit.numerics.arrays import Array, Function, extent, real_array
@@ -64,7 +64,7 @@ class Domain:
                 out = np.where(x < high, below, np.where(x >= high, above, np.nan))
                 patch(out, (x >= low) & (x <= high) & np.isfinite(x), inside, x)
             if not (is_density or greatest < high) and high < math.inf and (at_top := (x == high).nonzero()[0]).size:
-                _require_limit(name, out[at_top[0]], high)
+                require_limit(name, out[at_top[0]], high, top=True)
                 out[at_top] = above
             return out
 
@@ -78,12 +78,13 @@ def as_points(points: Any) -> Array:
     return array[np.isfinite(array)].astype(np.float64)  # type: ignore[no-any-return]
 
 
-def _require_limit(name: str, value: float, high: float) -> None:
-    plain, limit = np.exp(value) if name.startswith("log") else value, LIMITS[name.removeprefix("log")][1]
-    if abs(plain - limit) > ROUNDING:
+def require_limit(name: str, value: float, x: float, *, top: bool, atom: float = 0.0) -> None:
+    """Raise unless a tail has reached its limit at an end of the support, but for an `atom` there."""
+    plain, limit = np.exp(value) if name.startswith("log") else value, LIMITS[name.removeprefix("log")][top]
+    if abs(plain - limit) > ROUNDING + atom:
         raise ParameterError(
-            f"the {name.removeprefix('log')} must be {limit:g} at the top of the support, x = {high}, but it is "
-            f"{plain}; check the formula and `support`"
+            f"the {name.removeprefix('log')} must be {limit:g} at the {'top' if top else 'bottom'} of the support, "
+            f"x = {x}, but it is {plain}; check the formula and `support`"
         )
 
 
@@ -115,7 +116,7 @@ class Formula:
             raise ParameterError(
                 f"{self.label} is NaN at x = {x[np.isnan(values)][0]}, where mass lies; set `support`, or mend "
                 "the formula (a log form overflows less)"
-            )
+            ) from error_at(self.hook, x[np.isnan(values)][0])
         slack = 1e-14 * max(self.mender.peak, 0) if self.is_density and self.least == 0 else ROUNDING
         invalid = (values < self.least - slack) | (values > self.greatest + slack)
         if invalid.any():

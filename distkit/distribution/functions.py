@@ -5,15 +5,19 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import attrs
+import numpy as np
 from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Continuous, Discrete, Distribution
 from distkit.distribution.formula import Domain, as_points
+from distkit.distribution.pinned import Pinned
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 
 UserFunction: TypeAlias = Callable[[Array], ArrayLike]
 _LINE = (-math.inf, math.inf)
+_SHARES = (np.arange(8) + 0.382) / 8
+_DISTANCES = 1.1 * 2.0 ** np.arange(-8, 12)
 
 
 def _as_support(support: tuple[float, float]) -> tuple[float, float]:
@@ -34,15 +38,31 @@ class _FromFunction(Distribution):
     points: tuple[float, ...] = attrs.field(converter=_as_tuple)
 
     normalized = False
+    _wraps_function = True
 
     @function.validator
     def _check_function(self, _: "attrs.Attribute[Any]", function: object) -> None:
         if not callable(function):
             raise ParameterError(f"{self._maker} takes a function of an array, got {function!r}")
 
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.function, Pinned):
+            object.__setattr__(self, "function", Pinned(self.function, self._trial_points(), self._label("function")))
+
+    def _trial_points(self) -> Array:
+        """Arguments of the function, at ordinary distances from zero, the ends and the hints."""
+        if self._maker == "from_ppf":
+            return _SHARES
+        domain = Domain.of(self.support, self._lattice)
+        anchors = np.array([domain.low, 0.0, domain.high, *self.points[:1]])
+        across = domain.low * (1 - _SHARES) + domain.high * _SHARES if domain.high - domain.low < math.inf else []
+        x = np.append(np.add.outer(anchors, [-_DISTANCES, _DISTANCES]), across)
+        x = np.floor(x) if domain.lattice else x
+        return np.append(x[(x > domain.low) & (x < domain.high)], np.clip(1.0, domain.low, domain.high))
+
     @property
     def _maker(self) -> str:
-        return "from_" + next(iter(self._distkit_hooks))
+        return "from_" + next(iter(self._distkit_inheritance.hooks))
 
     def _call(self, x: Array, /) -> Any:
         return self.function(x)

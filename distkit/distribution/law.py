@@ -28,19 +28,23 @@ from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import listed_atoms
 from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
-from distkit.distribution.hooks import QUANTILES, TAILS, bind, missing_hooks
+from distkit.distribution.hooks import QUANTILES, TAILS, missing_hooks
+from distkit.distribution.inheritance import Inheritance
+from distkit.distribution.overrides import bind
+from distkit.distribution.own_tails import undeclared_atoms
 from distkit.distribution.quantiles import Side
 from distkit.distribution.routes import OTHER_TAIL, SUBTRACT_ABOVE, log_of_tail, route, then
 from distkit.distribution.scalars import OnScalar, on_scalar
 from distkit.errors import NumericalError
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.inverters.curve import Curve
+from distkit.inverters.ladder import ROUNDING
 from distkit.inverters.newton import Newton
 from distkit.numerics.arrays import Array, Function, apply, blockwise
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.panels import Integrand
-from distkit.numerics.steps import each_point_once
+from distkit.numerics.steps import each_point_once, look_up
 
 _QUANTILES_OF = {"cdf": ("ppf", "ilogcdf"), "sf": ("isf", "ilogsf")}
 _LOG_UNDERFLOW = math.log(5e-324)
@@ -52,29 +56,55 @@ class Law:
     These are for inner use, so they never raise for lack of digits; `limits` does that for the public methods.
     """
 
-    def __init__(self, owner: Any, attributes: dict[str, str], lattice: bool) -> None:
-        self.owner, self.lattice = owner, lattice
+    def __init__(self, owner: Any, inheritance: Inheritance) -> None:
+        lattice: bool = owner._lattice
+        self.owner, self.inheritance, self.lattice = owner, inheritance, lattice
+        unused = owner._unused_hooks()
         #: On a lattice the mass function is the density.
-        self.attributes = {name.replace("pmf", "pdf"): at for name, at in attributes.items()} if lattice else attributes
-        self.hooks: dict[str, Callable[..., Any]] = {name: bind(owner, at) for name, at in self.attributes.items()}
+        self.sources = {
+            name.replace("pmf", "pdf") if lattice else name: hook
+            for name, hook in inheritance.hooks.items()
+            if name not in unused or not hook.is_built_in
+        }
+        self.hooks: dict[str, Callable[..., Any]] = {
+            name: bind(owner, hook, inheritance) for name, hook in self.sources.items()
+        }
         self.inverter: Inverter | None = owner.inverter
         require_inverter(self.inverter)
-        support = owner.support
-        self.domain = Domain.of(support() if callable(support) else support, lattice)
-        self.has_atoms = lattice or self.has("pmf", "logpmf")
+        declares_atoms = self.has("pmf", "logpmf")
         #: Whether there is a density, or on a lattice a mass function, that accounts for all the mass.
-        self.has_density = self.has("pdf", "logpdf") and (lattice or not self.has_atoms)
+        self.has_density = self.has("pdf", "logpdf") and (lattice or not declares_atoms)
+        if lattice or declares_atoms or self.has_density:  # otherwise it takes a look at the cdf
+            self.has_atoms = lattice or declares_atoms
         self.has_forward_hook = self.has_density or self.has(*TAILS)
         self.is_defined = self.has_forward_hook or self.has(*QUANTILES)
         #: `pdf`, `pmf`, `cdf`, `sf` or the log of one, by name.
         self.function: Callable[[str], Function] = Memo(self._extended).__getitem__
         self._formula: Callable[[str], Function] = Memo(self._checked_hook).__getitem__
 
+    @lazy
+    def domain(self) -> Domain:
+        return Domain.of(self.inheritance.support_of(self.owner), self.lattice)
+
+    @lazy
+    def jumps(self) -> tuple[Array, Array]:
+        """The atoms that only a user's cdf shows, and their masses. Looking for them also checks that cdf."""
+        return undeclared_atoms(self)
+
+    @lazy
+    def has_atoms(self) -> bool:
+        return bool(self.jumps[0].size)
+
+    def is_users(self, *names: str) -> bool:
+        """Whether a user wrote one of these hooks."""
+        hooks = (self.sources[name] for name in names if name in self.sources)
+        return any(not hook.is_built_in or self.owner._wraps_function for hook in hooks)
+
     def has(self, *names: str) -> bool:
         return not self.hooks.keys().isdisjoint(names)
 
     def label(self, name: str) -> str:
-        return str(self.owner._label(self.attributes[name]))
+        return str(self.owner._label(self.sources[name].attribute))
 
     @lazy
     def takes_scalars(self) -> bool:
@@ -85,8 +115,10 @@ class Law:
         return self.has_density and self._claims("_is_smooth")
 
     def _claims(self, attribute: str) -> bool:
-        """A claim about hooks is not inherited, since a subclass may bring its own."""
-        return attribute in vars(type(self.owner)) and bool(getattr(self.owner, attribute))
+        return attribute in self.inheritance.claims and bool(getattr(self.owner, attribute))
+
+    def _threshold(self, attribute: str) -> float | None:
+        return getattr(self.owner, attribute) if attribute in self.inheritance.claims else None
 
     @lazy
     def scalar(self) -> Callable[[str], OnScalar]:
@@ -113,16 +145,18 @@ class Law:
 
     @lazy
     def table_draws(self) -> float:
-        return self.owner._table_draws or (math.inf if self.has("sample") else 2**18)
+        return self._threshold("_table_draws") or (math.inf if self.has("sample") else 2**18)
 
     @lazy
     def table_quantiles(self) -> float:
-        return self.owner._table_quantiles or (2**13 if self.lattice or not self.has(*QUANTILES) else 2**19)
+        return self._threshold("_table_quantiles") or (2**13 if self.lattice or not self.has(*QUANTILES) else 2**19)
 
     @lazy
     def table_tails(self) -> float:
         """Quantiles at atoms are exact against the tails, which must therefore not depend on the size of a request."""
-        return math.inf if self.has_atoms else self.owner._table_tails or (math.inf if self.has(*TAILS) else 2**16)
+        if self.has_atoms:
+            return math.inf
+        return self._threshold("_table_tails") or (math.inf if self.has(*TAILS) else 2**16)
 
     @property
     def table_rtol(self) -> float:
@@ -149,7 +183,7 @@ class Law:
     def _inside(self, name: str) -> Function:
         """The rule for `name`, on finite x in the support."""
         if not self.is_defined:
-            raise TypeError(missing_hooks(self.owner_name, self.lattice, self.attributes))
+            raise TypeError(missing_hooks(self.owner_name, self.lattice, self.hooks))
         log = name.startswith("log")
         if name.endswith("pmf") and not self.lattice:
             return self._atom_masses(log)
@@ -203,8 +237,11 @@ class Law:
         return density
 
     def _atom_masses(self, log: bool) -> Function:
-        if self.has_atoms:
+        if self.has("pmf", "logpmf"):
             return self._raw_density("logpmf" if log else "pmf")
+        if self.jumps[0].size:
+            masses = partial(look_up, *self.jumps)
+            return then(masses, np.log) if log else masses
         return lambda x: np.full_like(x, -np.inf if log else 0.0)
 
     def _route(self, name: str) -> Function | None:
@@ -227,6 +264,8 @@ class Law:
     @lazy
     def is_atomic(self) -> bool:
         """Whether all the mass lies on atoms."""
+        if self.has_atoms and not self.lattice and not self.has("pmf", "logpmf"):
+            return bool(self.jumps[1].sum() > 1 - ROUNDING)
         if self.lattice or not self.has("atoms") or not self.has_atoms or self.has("pdf", "logpdf"):
             return self.lattice
         if self.owner._operands:
@@ -244,7 +283,7 @@ class Law:
     def listable_atoms(self) -> Array | None:
         """The atoms' positions, for a shortcut that can do without them."""
         try:
-            return self.atoms[0] if self.has("atoms") else None
+            return self.atoms[0] if self.has("atoms") or self.jumps[0].size else None
         except NumericalError:
             return None
 
@@ -281,13 +320,16 @@ class Law:
         if self._claims("_points_are_kinks"):
             hints, breaks = hints[self.points.size :], np.append(breaks, self.points)
         has_log = self.has("logpdf")
+        source = "logpdf" if has_log else "pdf"
         log_density = self.domain.extend("logpdf", self._raw_density("logpdf"))
         return Mass.find(
             Integrand.positive(log_density, self.lattice, -math.inf if has_log else _LOG_UNDERFLOW),
             Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)]),
             normalized=self.owner.normalized,
             rtol=self.hooks["limits_of_parts"](True).table_rtol if self.has("limits_of_parts") else 0.0,
-            label=self.label("logpdf" if has_log else "pdf"),
+            label=self.label(source),
+            formula=self.hooks[source] if self.is_users(source) else None,
+            is_smooth=self.is_smooth,
         )
 
     @lazy

@@ -43,9 +43,15 @@ class Pointwise:
         return apply(self.fills[name], x)
 
     def _scalar(self, name: str) -> OnScalar:
+        self._check(name)
         on_array = partial(self.call, name)
         is_quick = name != "expected_shortfall" and not self._may_raise(name)
         return on_scalar(self.law, name, on_array) if is_quick else through_array(on_array)
+
+    def _check(self, name: str) -> None:
+        """Check a user's tails before the first answer that may rest on them."""
+        if not name.endswith("pdf") and self.law.has(*TAILS):
+            self.law.jumps  # noqa: B018
 
     def _may_raise(self, name: str) -> bool:
         """Whether a value that the scalar path takes for ordinary might need a guard."""
@@ -61,6 +67,7 @@ class Pointwise:
         return not (law.has_density and name.endswith(("pdf", "pmf")))
 
     def _fill(self, name: str) -> Fill:
+        self._check(name)
         law = self.law
         if name in QUANTILES:
             side = law.upper if name.endswith("sf") else law.lower
@@ -148,6 +155,7 @@ class Pointwise:
 
     @lazy
     def _tails_may_raise(self) -> bool:
+        self._check("cdf")
         return any(self.guards.limits(tail).plain for tail in ("cdf", "sf"))
 
     def _probability(self, low: Array, high: Array) -> Array:

@@ -16,7 +16,7 @@ from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
-from distkit.numerics.arrays import Array, Function, apply, blockwise, extent, spans
+from distkit.numerics.arrays import Array, Function, Values, apply, blockwise, extent, spans
 from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import branch, outside, patch
 from distkit.numerics.lazy import lazy
@@ -28,6 +28,19 @@ if TYPE_CHECKING:
 
 #: Below this, p is close to losing digits to underflow, and the log of the tail is inverted instead.
 _LEAST_P = 1e-300
+
+
+def within_support(
+    x: Array, p: Array, low: Values, high: Values, lattice: bool, source: str, *, nan_allowed: bool = False
+) -> Array:
+    """The quantiles x, moved into the support if only rounding put them outside it."""
+    size = np.fmax(np.abs(np.nan_to_num(low, neginf=1.0)), np.abs(np.nan_to_num(high, posinf=1.0)))
+    slack = 1e-9 * np.maximum(size, 1.0) + lattice
+    invalid = (x < low - slack) | (x > high + slack) | (np.isnan(x) & (not nan_allowed))
+    if invalid.any():
+        value, at, first, last = (np.broadcast_to(column, x.shape)[invalid][0] for column in (x, p, low, high))
+        raise ParameterError(f"{source} gave {value} at {at}, which is not in the support [{first}, {last}]")
+    return x.clip(low, high)
 
 
 class Side:
@@ -210,14 +223,9 @@ class Side:
             least, greatest = extent(x)
             if low <= least and greatest <= high:
                 return x
-            slack = 1e-9 * max(abs(end) for end in (low, high, 1.0) if math.isfinite(end)) + self.law.lattice
-            invalid = (x < low - slack) | (x > high + slack) | (np.isnan(x) & (solve is None))
-            if invalid.any():
-                source = label or f"the quantile hook of {self.law.owner_name}"
-                raise ParameterError(
-                    f"{source} gave {x[invalid][0]} at {p[invalid][0]}, which is not in the support [{low}, {high}]"
-                )
-            return patch(x.clip(low, high), np.isnan(x), solve or answer, p)
+            source = label or f"the quantile hook of {self.law.owner_name}"
+            x = within_support(x, p, low, high, self.law.lattice, source, nan_allowed=solve is not None)
+            return patch(x, np.isnan(x), solve or answer, p)
 
         return function
 

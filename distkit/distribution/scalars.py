@@ -47,7 +47,10 @@ def on_scalar(law: "Law", name: str, on_array: Function) -> OnScalar:
 
     def function(x: float) -> float:
         if first < x < last and (any_real or not x % 1):
-            value = float(formula(float64(x)))
+            try:
+                value = float(formula(float64(x)))
+            except (ArithmeticError, ValueError):  # the general path knows which of these mean NaN
+                value = math.nan
             if least < value <= greatest:
                 return value
         return general(x)

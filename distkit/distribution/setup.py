@@ -2,33 +2,70 @@
 
 from typing import Any
 
-from distkit.distribution import changes
+from distkit.distribution import changes, overrides
 from distkit.distribution.draws import Draws
+from distkit.distribution.inheritance import Inheritance
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
+from distkit.distribution.own_tails import require_hooks_fit_support
 from distkit.distribution.pointwise import Pointwise
+from distkit.distribution.state import SETUP
 from distkit.numerics.arrays import quietly
 from distkit.numerics.lazy import lazy
 
 
 class Setup:
+    @classmethod
+    def of(cls, owner: Any) -> Any:
+        """The owner's set-up as it now is. Inside one of its own hooks, that of the class without the hook."""
+        calls = overrides.running(owner)
+        for call in reversed(calls):
+            if call.answers:
+                return call.answers(calls)
+        setup: Setup | None = owner.__dict__.get(SETUP)
+        if setup is None or not setup.is_current(owner):
+            setup = owner.__dict__[SETUP] = cls(owner, owner._distkit_inheritance)
+        if calls:
+            return setup._without(overrides.left_out(calls, setup.inheritance))
+        if setup.inheritance.needs_check:
+            setup._check_support()
+        return setup
+
     @quietly
-    def __init__(self, owner: Any, base: type) -> None:
-        self._owner, self._base = owner, base
-        self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, base)
+    def __init__(self, owner: Any, inheritance: Inheritance) -> None:
+        self._owner, self.inheritance = owner, inheritance
+        self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, inheritance.base)
         self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
-        #: The owner, if nothing about it can change. Every call checks this first.
-        self.fixed_for = None if self.is_volatile else owner
-        self.law = Law(owner, owner._hooks_in_use(), owner._lattice)
+        is_plain = not (self.is_volatile or inheritance.has_own_hooks or inheritance.needs_check)
+        #: The owner, if this set-up serves it whatever happens. Every call checks this first.
+        self.fixed_for = owner if is_plain else None
+        self.law = Law(owner, inheritance)
         #: A composition's own set-up.
         self.kept: dict[str, Any] = {}
+        self._beneath: dict[frozenset[int], Setup] = {}
+        self._is_checked = False
+
+    def _without(self, left_out: frozenset[int]) -> "Setup":
+        if left_out not in self._beneath:
+            self._beneath[left_out] = Setup(self._owner, self.inheritance.without(left_out))
+        return self._beneath[left_out]
+
+    @quietly
+    def _check_support(self) -> None:
+        if not self._is_checked:
+            self._is_checked = True  # the hooks of a composition come back for the set-up
+            try:
+                require_hooks_fit_support(self.law)
+            except BaseException:
+                self._is_checked = False
+                raise
 
     def is_current(self, owner: object) -> bool:
         """False for a copy that took its original's set-up along, and once a mutable owner or part has changed."""
         if owner is not self._owner or not self.is_volatile:
             return owner is self._owner
-        if self._fingerprint is not None and self._fingerprint != changes.fingerprint(owner, self._base):
+        if self._fingerprint is not None and self._fingerprint != changes.fingerprint(owner, self.inheritance.base):
             return False
         return all(part._setup is setup for part, setup in self._volatile_parts)
 

@@ -46,8 +46,8 @@ class Beta(Continuous):
         def far(x: Array, a: Values, b: Values) -> Array:
             return choose(x == 1, np.inf, beta.upper.kernel_ratio(x, a, b) / x / (1 - x))
 
-        tail = self._sf(x)
-        return patch(np.exp(self._logpdf(x)) / tail, tail < 1e-5, far, x, self.a, self.b)
+        tail = Beta._sf(self, x)
+        return patch(np.exp(Beta._logpdf(self, x)) / tail, tail < 1e-5, far, x, self.a, self.b)
 
     def _ppf(self, p: Array, /) -> Array:
         return beta.quantile(p, self.a, self.b, from_above=False)

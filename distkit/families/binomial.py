@@ -78,7 +78,7 @@ class Binomial(Discrete):
         return None
 
     def _plus(self, other: Any, /) -> "Binomial | None":
-        return Binomial(self.n + other.n, self.p) if type(other) is Binomial and other.p == self.p else None
+        return Binomial(self.n + other.n, self.p) if isinstance(other, Binomial) and other.p == self.p else None
 
     def _generating_function(self, z: Any, /) -> Any:
         return z.polynomial([1 - self.p, self.p]) ** self.n

@@ -23,4 +23,4 @@ class ChiSquared(GammaLike):
         return self.df / 2
 
     def _plus(self, other: Any, /) -> "ChiSquared | None":
-        return ChiSquared(self.df + other.df) if type(other) is ChiSquared else None
+        return ChiSquared(self.df + other.df) if isinstance(other, ChiSquared) else None

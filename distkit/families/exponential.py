@@ -34,7 +34,7 @@ class Exponential(Continuous):
         return -self.rate * x
 
     def _cdf(self, x: Array, /) -> Array:
-        return one_minus_exp(self._logsf(x))
+        return one_minus_exp(Exponential._logsf(self, x))
 
     def _logcdf(self, x: Array, /) -> Array:
         z = self.rate * x
@@ -52,7 +52,7 @@ class Exponential(Continuous):
         return draws
 
     def _plus(self, other: Any, /) -> Gamma | None:
-        if type(other) is Exponential:
+        if isinstance(other, Exponential):
             other = Gamma(shape=1, scale=1 / other.rate)
         return Gamma(shape=1, scale=1 / self.rate)._plus(other)
 

@@ -23,7 +23,7 @@ class Gamma(GammaLike):
     _takes_scalars = _is_smooth = True
 
     def _plus(self, other: Any, /) -> "Gamma | None":
-        if type(other) is Gamma and other.scale == self.scale:
+        if isinstance(other, Gamma) and other.scale == self.scale:
             return Gamma(shape=self.shape + other.shape, scale=self.scale)
         return None
 

@@ -37,7 +37,7 @@ class GeneralizedPareto(Stretched):
         return -self._reduced(x)
 
     def _cdf(self, x: Array, /) -> Array:
-        return one_minus_exp(self._logsf(x))
+        return one_minus_exp(GeneralizedPareto._logsf(self, x))
 
     def _logcdf(self, x: Array, /) -> Array:
         y = self._reduced(x)

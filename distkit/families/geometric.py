@@ -42,7 +42,7 @@ class Geometric(Discrete):
 
     def _cdf(self, k: Array, /) -> Array:
         # Exactly p at 1, so that ppf(p) is 1.
-        return choose(k > 1, -np.expm1(self._logsf(k)), self.p)
+        return choose(k > 1, -np.expm1(Geometric._logsf(self, k)), self.p)
 
     def _hazard(self, k: Array, /) -> Array:
         return full(k, self.p) / (1 - self.p)

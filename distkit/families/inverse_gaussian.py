@@ -67,7 +67,7 @@ class InverseGaussian(Continuous):
             return width / x / math.sqrt(math.pi) / normal.erfcx_drop(a, width)
 
         a, width = self._standard(x)
-        return patch(np.exp(self._logpdf(x)) / self._sf(x), a > 2, far, a, width, x)
+        return patch(np.exp(InverseGaussian._logpdf(self, x)) / InverseGaussian._sf(self, x), a > 2, far, a, width, x)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         """Michael, Schucany and Haas 1976, with the smaller root in a form that does not cancel."""

@@ -49,7 +49,7 @@ class Logistic(Symmetric):
         return rng.logistic(self.loc, self.scale, count)
 
     def _hazard(self, x: Array, /) -> Array:
-        return self._cdf(x) / self.scale
+        return Logistic._cdf(self, x) / self.scale
 
     def _std(self) -> float:
         return math.pi / math.sqrt(3) * self.scale

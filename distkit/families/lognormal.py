@@ -40,7 +40,7 @@ class LogNormal(NormalLike):
 
     def _hazard(self, x: Array, /) -> Array:
         z = self._standard(x)
-        return choose(z > -30, normal.hazard(z, self.sigma) / x, np.exp(self._logpdf(x)))
+        return choose(z > -30, normal.hazard(z, self.sigma) / x, np.exp(LogNormal._logpdf(self, x)))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return rng.lognormal(self.mu, self.sigma, count)

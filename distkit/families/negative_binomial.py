@@ -71,7 +71,7 @@ class NegativeBinomial(Discrete):
         return rng.negative_binomial(self.successes, self.p, count) if is_exact is True or np.all(is_exact) else None
 
     def _plus(self, other: Any, /) -> "NegativeBinomial | None":
-        same_odds = type(other) is NegativeBinomial and other.p == self.p
+        same_odds = isinstance(other, NegativeBinomial) and other.p == self.p
         return NegativeBinomial(successes=self.successes + other.successes, p=self.p) if same_odds else None
 
     def _mean(self) -> float:

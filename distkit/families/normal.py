@@ -35,6 +35,8 @@ class Normal(NormalLike):
     def _check_generator(self, _: "attrs.Attribute[Any]", generator: object) -> None:
         if generator is not None and not isinstance(generator, NormalGenerator):
             raise ParameterError(f"generator must be a NormalGenerator such as Polar(), got {generator!r}")
+        if generator is not None and "sample" not in self._distkit_inheritance.hooks:
+            raise ParameterError(f"{type(self).__name__} is no longer a normal, so it cannot use a generator")
         self._check_inversion(self.inverter)
 
     def _check_inversion(self, plug: object) -> None:
@@ -76,7 +78,7 @@ class Normal(NormalLike):
             out[:] = self._sample(out.size, rng)
 
     def _plus(self, other: Any, /) -> "Normal | None":
-        return Normal(self.mu + other.mu, math.hypot(self.sigma, other.sigma)) if type(other) is Normal else None
+        return Normal(self.mu + other.mu, math.hypot(self.sigma, other.sigma)) if isinstance(other, Normal) else None
 
     def _affine(self, scale: float, shift: float, /) -> "Normal":
         return Normal(scale * self.mu + shift, abs(scale) * self.sigma)

@@ -75,7 +75,7 @@ class Poisson(Discrete):
         )
 
     def _plus(self, other: Any, /) -> "Poisson | None":
-        return Poisson(self.rate + other.rate) if type(other) is Poisson else None
+        return Poisson(self.rate + other.rate) if isinstance(other, Poisson) else None
 
     def _generating_function(self, z: Any, /) -> Any:
         """Scaling and squaring: a short series at a rate below 4, doubled back up."""

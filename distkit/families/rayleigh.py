@@ -32,7 +32,7 @@ class Rayleigh(WeibullLike):
         z = x / self.scale
         standard = z * np.exp(-0.5 * z * z)
         if any_set(is_faint := outside(standard, 1e-290, 1.0)):
-            return choose(is_faint, np.exp(self._logpdf(x)), standard / self.scale)
+            return choose(is_faint, np.exp(Rayleigh._logpdf(self, x)), standard / self.scale)
         return standard / self.scale
 
     def _logpdf(self, x: Array, /) -> Array:

@@ -33,7 +33,7 @@ class SkewNormal(Continuous):
         standard = np.exp(LOG_2 - LOG_SQRT_2PI - 0.5 * z * z) * scipy.special.ndtr(self.alpha * z)
         density = standard / self.scale
         return (
-            choose(standard > 1e-100, density, np.exp(self._logpdf(x)))
+            choose(standard > 1e-100, density, np.exp(SkewNormal._logpdf(self, x)))
             if any_set(outside(standard, 1e-100, 1.0))
             else density
         )

@@ -42,7 +42,7 @@ class Triangular(Continuous):
             logs = choose(x < peak, log_quotient(x - low, peak - low), log_quotient(high - x, high - peak))
             return logs + LOG_2 - np.log(high - low)  # type: ignore[no-any-return]
 
-        density, width = self._pdf(x), self.high - self.low
+        density, width = Triangular._pdf(self, x), self.high - self.low
         return patch(np.log(density), density < TINY / width + TINY, at_foot, x, self.low, self.peak, self.high)
 
     def _cdf(self, x: Array, /) -> Array:

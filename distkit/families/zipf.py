@@ -37,7 +37,7 @@ class Zipf(Discrete):
         return -self.s * np.log(k) - self._log_total
 
     def _cdf(self, k: Array, /) -> Array:
-        log_sf = self._logsf(k)
+        log_sf = Zipf._logsf(self, k)
         return choose(log_sf < -LOG_2, -np.expm1(log_sf), zeta.head_sum(self.s, k) / np.exp(self._log_total))
 
     def _logsf(self, k: Array, /) -> Array:

@@ -115,7 +115,11 @@ def fit(
             names[name].validator.check(name, value)  # type: ignore[union-attr]
     space = Space(family, _pinned(family, seen) | fixed)
     free = tuple(name for name in names if name not in fixed)
-    closed = family._fit(seen.exact, space.fixed) if seen.is_complete and "_fit" in vars(family) else None
+    closed = (
+        family._fit(seen.exact, space.fixed)
+        if seen.is_complete and "_fit" in family._distkit_inheritance.claims
+        else None
+    )
     if closed is None and space.fields:
         return Fit(_searched(space, seen, start), free, seen, space)
     try:
@@ -144,7 +148,7 @@ def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | Non
 
 def _pinned(family: type[Distribution], seen: Observations) -> dict[str, Any]:
     """An end of the support sits on the last exact value, unless an interval can pull it further out."""
-    if not seen.exact.size or "_pinned" not in vars(family):
+    if not seen.exact.size or "_pinned" not in family._distkit_inheritance.claims:
         return {}
     least, greatest = seen.exact.min(), seen.exact.max()
     pulled_down, pulled_up = ((seen.low < least) & (seen.high < np.inf)).any(), (seen.high > greatest).any()

@@ -24,7 +24,7 @@ _RTOL = 1e-9
 def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **fixed: Any) -> Family:
     """The member of `family` with `ppf(p) == x` for each `p: x`. Spare quantiles make it least squares."""
     names, (p, x) = parameters_of(family), _as_arrays(quantiles)
-    if hasattr(family, "_through"):
+    if "_through" in family._distkit_inheritance.claims:
         dist: Family = family._through(p, x, **fixed)  # type: ignore[attr-defined]
         count = fixed.get("terms", p.size)
     else:

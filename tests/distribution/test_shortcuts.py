@@ -59,7 +59,7 @@ def test_moments_that_one_rule_could_miss(moment, wanted):
     assert moment() == pytest.approx(wanted, rel=1e-7, abs=0)
 
 
-def test_a_hook_gets_a_scalar_only_if_its_own_class_asks():
+def test_a_hook_gets_a_scalar_only_if_a_class_asks_for_it():
     seen = []
 
     @attrs.frozen
@@ -73,8 +73,12 @@ def test_a_hook_gets_a_scalar_only_if_its_own_class_asks():
     class Inherits(Asks):
         pass
 
-    assert [Asks().pdf(0.25), Inherits().pdf(0.25), Asks().pdf(2.0)] == [0.5, 0.5, 0]
-    assert seen == [np.float64, np.ndarray]
+    class Redefines(Asks):
+        def _pdf(self, x):
+            return super()._pdf(x)
+
+    assert [Asks().pdf(0.25), Inherits().pdf(0.25), Redefines().pdf(0.25), Asks().pdf(2.0)] == [0.5, 0.5, 0.5, 0]
+    assert seen == [np.float64, np.float64, np.ndarray]
 
 
 @pytest.mark.parametrize("dist", [dk.SkewNormal(alpha=-9), dk.Gamma(shape=40), dk.maximum(dk.Gumbel(), dk.Normal())])

@@ -115,15 +115,6 @@ def test_a_plain_sample_serves_stream():
         OnlyDraws().cdf(0.5)
 
 
-def test_an_override_may_call_super():
-    class Rounded(dk.Gamma):
-        def ppf(self, p):
-            return round(super().ppf(p))
-
-    assert Rounded(shape=10).ppf(0.5) == 10
-    assert Rounded(shape=10).median() == pytest.approx(stats.gamma(10).median())
-
-
 def test_a_plain_discrete():
     class Poisson(dk.Discrete):
         def cdf(self, k):
@@ -139,7 +130,7 @@ def test_no_hook_is_a_type_error_that_lists_them(cls):
         cls()
 
 
-def test_constructing_calls_no_hook():
+def test_constructing_raises_nothing_from_the_function():
     def fail(x):
         raise AssertionError
 

@@ -47,13 +47,13 @@ class BurrLike(RawMoments):
         return -self.k * patch(log1p(power), in_logs, _log_growth, x, self.c, self.scale)
 
     def _cdf(self, x: Array, /) -> Array:
-        return one_minus_exp(self._logsf(x))
+        return one_minus_exp(BurrLike._logsf(self, x))
 
     def _logcdf(self, x: Array, /) -> Array:
         def first_term(x: Array, c: Values, k: Values, scale: Values) -> Array:
             return np.log(k) + c * log_ratio(x, scale)
 
-        log_sf = self._logsf(x)
+        log_sf = BurrLike._logsf(self, x)
         return patch(log1mexp(log_sf), log_sf > -TINY * (self.k + 1), first_term, x, self.c, self.k, self.scale)
 
     def _ilogsf(self, log_q: Array, /) -> Array:

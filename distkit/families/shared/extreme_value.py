@@ -57,7 +57,7 @@ class ExtremeValue(Stretched):
         return -np.exp(-self._reduced(x))
 
     def _sf(self, x: Array, /) -> Array:
-        return one_minus_exp(self._logcdf(x))
+        return one_minus_exp(ExtremeValue._logcdf(self, x))
 
     def _logsf(self, x: Array, /) -> Array:
         y = self._reduced(x)

@@ -35,10 +35,10 @@ class WeibullLike(RawMoments):
         return -_power(x, self._unit, self.shape)
 
     def _cdf(self, x: Array, /) -> Array:
-        return one_minus_exp(self._logsf(x))
+        return one_minus_exp(WeibullLike._logsf(self, x))
 
     def _logcdf(self, x: Array, /) -> Array:
-        log_sf = self._logsf(x)
+        log_sf = WeibullLike._logsf(self, x)
         return patch(log1mexp(log_sf), log_sf > -TINY, _log_power, x, self._unit, self.shape)
 
     def _hazard(self, x: Array, /) -> Array:
