@@ -22,6 +22,7 @@ from distkit.distribution.limits import LEAST_BY_SUBTRACTION
 from distkit.distribution.overrides import Answers, Call, bind, left_out
 from distkit.distribution.quantiles import within_support
 from distkit.distribution.routes import OTHER_TAIL, route
+from distkit.distribution.ties import sign_of, stepped_back
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
 from distkit.inverters.ladder import ROUNDING
@@ -32,6 +33,10 @@ from distkit.numerics.logs import log1mexp
 
 #: Without a cdf, each value of it costs the whole support.
 _MAX_TERMS = 10**5
+
+
+def _tail_of(quantile: str) -> str:
+    return {"ppf": "cdf", "isf": "sf"}.get(quantile, quantile[1:])
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -234,7 +239,15 @@ class Elements:
             return within_support(x, p, *self.support(p), self.lattice, f"the quantile hook of {self.family.__name__}")
         low, high = self.support(p)
         if self.lattice:
-            return self._settled(name, p, np.where(np.isnan(x), 0.0, np.rint(x)))
+            x = self._settled(name, p, np.where(np.isnan(x), 0.0, np.rint(x)))
+            return stepped_back(
+                p,
+                x,
+                tail := _tail_of(name),
+                lambda k, index: (self if index.size == p.size else self.only(index)).point(tail, k),
+                lambda level, index: self.only(index)._settled(name, level, x[index] - 1),
+                lattice=True,
+            )
         return self._on(np.isnan(x), x.clip(low, high), "_solved", name, p)
 
     def _from_hooks(self, name: str, p: Array) -> Array:
@@ -271,8 +284,7 @@ class Elements:
         return self._settled(name, p, np.ones_like(p))
 
     def _settled(self, name: str, p: Array, guess: Array) -> Array:
-        tail = {"ppf": "cdf", "isf": "sf"}.get(name, name[1:])
-        sign = -1.0 if tail.endswith("sf") else 1.0
+        sign = sign_of(tail := _tail_of(name))
 
         def rising(x: Array, index: NDArray[np.intp]) -> Array:
             # A formula that overflows far out is taken to have reached its limit there, and checked below.

@@ -19,8 +19,9 @@ from distkit.compose.tail_table import TailTable
 from distkit.distribution.expectation import loses_digits
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.doubles import EPS, ulp
-from distkit.numerics.steps import merged
+from distkit.numerics.steps import merged, running_sum
 
 #: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
 _LADDER = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
@@ -37,6 +38,8 @@ class Precision:
     cut: float
     #: Whether atoms may go through an FFT, and merge with those that differ by rounding.
     rough: bool = False
+    #: Set if the atoms are decimals, which add as whole multiples of their step.
+    spacing: Spacing | None = None
 
     def no_finer_than(self, parts: Iterable[Part]) -> "Precision":
         """A part that is itself a table has seams, which a finer one would chase."""
@@ -61,7 +64,7 @@ class Measure:
         x, masses = part.law.atoms
         if part.law.is_atomic:
             return cls(precision, _trimmed((x, masses), precision))
-        beyond = np.append(0.0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0.0)
+        beyond = running_sum(masses), running_sum(masses[::-1])[::-1]
         weight = 1 - math.fsum(masses)
         if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
             inner = np.append(part.low, x), np.append(x, part.high)
@@ -89,7 +92,14 @@ class Measure:
             part.low if math.isfinite(part.low) else rungs[0][-1],
             part.high if math.isfinite(part.high) else rungs[1][-1],
         )
-        marks = np.concatenate([part.law.points, [part.low, part.high], x[np.argsort(-masses)[:_MAX_KINKS]]])
+        marks = np.concatenate(
+            [
+                part.law.points,
+                part.law.kinks[:: part.law.kinks.size // 1000 + 1],
+                [part.low, part.high],
+                x[np.argsort(-masses)[:_MAX_KINKS]],
+            ]
+        )
         marks = np.unique(marks[np.isfinite(marks)])
         ladder = np.concatenate([*rungs, marks])
         cut = precision.cut / weight
@@ -212,7 +222,7 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     """The sum of the terms, tabulated once, so that the next product costs no more than this one."""
     atoms, pieces, kinks = [_NONE], [], [_NONE]
     for factor, left, right in terms:
-        x, masses = add_atoms(left.atoms, right.atoms, rough=precision.rough)
+        x, masses = add_atoms(left.atoms, right.atoms, rough=precision.rough, spacing=precision.spacing)
         atoms.append((x, factor * masses))
         for piece in (
             _Piece(factor * left.weight * right.weight, left, right, True),
@@ -275,7 +285,7 @@ def _without_twins(atoms: Atoms) -> Atoms:
 
 def _trimmed(atoms: Atoms, precision: Precision) -> Atoms:
     """Without the atoms at either end that hold too little to matter."""
-    x, masses = _without_twins(atoms) if precision.rough and (atoms[0] % 1).any() else atoms
+    x, masses = _without_twins(atoms) if precision.rough and not precision.spacing else atoms
     least = precision.cut / 100
     kept = (np.cumsum(masses) > least) & (np.cumsum(masses[::-1])[::-1] > least) & (masses > 0)
     return x[kept], masses[kept]

@@ -8,6 +8,7 @@ import numpy as np
 from distkit.distribution.atoms import MAX_ATOMS
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.steps import merged
 
 #: Increasing positions, and their masses.
@@ -19,9 +20,13 @@ _MAX_PRODUCTS, _MAX_PAIRS = 5e9, 2**23
 _FFT_NOISE = 1e-15
 
 
-def add_atoms(first: Atoms, second: Atoms, *, rough: bool) -> Atoms:
+def add_atoms(first: Atoms, second: Atoms, *, rough: bool, spacing: Spacing | None = None) -> Atoms:
     """Every mass keeps its relative accuracy, unless `rough` allows an FFT for lists too long for that."""
     (x, p), (y, q) = first, second
+    if spacing and spacing.rounds:
+        scale = spacing.scale
+        units, masses = add_atoms(merged(np.rint(x * scale), p), merged(np.rint(y * scale), q), rough=rough)
+        return units / scale, masses
     if x.size * y.size > 1024 and (step := _common_step(x, y) or (rough and _nearly_common_step(x, y))):
         lengths = [(ends[-1] - ends[0]) / step + 1 for ends in (x, y)]
         products = lengths[0] * lengths[1]
@@ -45,7 +50,7 @@ def _common_step(x: Array, y: Array) -> float:
 
 
 def _nearly_common_step(x: Array, y: Array) -> float:
-    """The least gap, if all others are multiples of it but for rounding, as with amounts in cents. Or 0."""
+    """The least gap, if all others are multiples of it but for rounding, as with thirds. Or 0."""
     longest = max(x, y, key=len)
     span = longest[-1] - longest[0]
     step = float(span / np.rint(span / np.append(np.diff(x), np.diff(y)).min()))

@@ -9,6 +9,7 @@ from distkit.compose.base import Composite, kept
 from distkit.compose.part import as_number
 from distkit.distribution.base import Distribution
 from distkit.numerics.arrays import Array
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.steps import accumulate, locate, look_up, quantile_index
 
 
@@ -53,6 +54,9 @@ class Atomic(Composite):
     def _atoms(self) -> ArrayLike:
         return self.positions
 
+    def _spacing(self) -> Spacing | None:
+        return Spacing.of(self.positions)
+
     def _describe(self) -> str:
         return f"a law of {self.positions.size} atoms"
 
@@ -90,6 +94,9 @@ class Constant(Composite):
 
     def _atoms(self) -> ArrayLike:
         return [self.value]
+
+    def _spacing(self) -> Spacing | None:
+        return Spacing.of(self.value)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return np.full(count, self.value)

@@ -14,9 +14,11 @@ from distkit.compose.part import Part
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
-from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
 from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import full, patch
 
 T = TypeVar("T")
@@ -98,6 +100,12 @@ class Composite(Distribution):
     def _atoms(self) -> ArrayLike:
         return np.concatenate([part.law.atoms[0] for part in self._parts])
 
+    def _spacing(self) -> Spacing | None:
+        return Spacing.common(part.law.spacing for part in self._parts)
+
+    def _kinks(self) -> Array:
+        return np.concatenate([np.empty(0), *(part.law.kinks for part in self._parts)])
+
     def _limits_of_parts(self, upper: bool) -> Limits:
         return Limits.combine((1.0, part.limits(upper)) for part in self._parts)
 
@@ -121,6 +129,11 @@ class Composite(Distribution):
     def _has_density(self) -> bool:
         """If a part's density is only a derivative, it is as well to differentiate the whole."""
         return all(p.law.has("pdf", "logpdf") or (p.law.is_atomic and not self._lattice) for p in self._parts)
+
+    @property
+    def _density_rtol(self) -> float:
+        """The error of the density, which the check of its total must allow."""
+        return self._limits_of_parts(True).table_rtol
 
     @property
     def _is_plugged(self) -> bool:
@@ -174,7 +187,7 @@ def is_plugged(dist: Distribution) -> bool:
 def landmarks(part: Part) -> Array:
     """Where a part's density may be singular or hard to find: its ends, its hints, and its middle if it is narrow."""
     law = part.law
-    marks = np.append(law.points, [part.low, part.high])
+    marks = np.append(law.hints, [part.low, part.high])
     if abs(law.quartiles[1]) > 100 * law.spread:
         marks = np.append(marks, law.quartiles[1])
     return marks[np.isfinite(marks)]  # type: ignore[no-any-return]
@@ -215,6 +228,12 @@ class Rewritten(Composite):
 
     def _atoms(self) -> ArrayLike:
         return self._equivalent.law.atoms[0]
+
+    def _spacing(self) -> Spacing | None:
+        return self._equivalent.law.spacing
+
+    def _kinks(self) -> Array:
+        return self._equivalent.law.kinks
 
     def _expect_through_parts(self, query: Query) -> Integral:
         return attempt(self._equivalent.law, query)

@@ -12,15 +12,18 @@ from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.truncation import Truncated, as_bounds, describe_bounds
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
-from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
 from distkit.numerics.arrays import Array
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
 
 
 def clip(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
     """The law of min(max(X, low), high), which has an atom on each bound that cuts."""
-    return Clipped(require_distribution(dist, "dist"), *as_bounds(low, high))
+    base, (low, high) = Part(require_distribution(dist, "dist")), as_bounds(low, high)
+    return Clipped(dist, base.as_atom(low), base.as_atom(high))
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -69,6 +72,11 @@ class Clipped(Composite):
         inner = Truncated(self.base, self.low, self.high)
         has_inner = Part(self.base).law.has_atoms and inner.log_total() > -math.inf
         return np.append(Part(inner).law.atoms[0] if has_inner else [], [self.low, self.high])
+
+    def _spacing(self) -> Spacing | None:
+        base = Part(self.base)
+        cuts = [bound for bound in (self.low, self.high) if base.low < bound < base.high or bound in self.support]
+        return Spacing.common([base.law.spacing, Spacing.of(np.array([cut for cut in cuts if math.isfinite(cut)]))])
 
     def _quantile(self, p: Array, upper: bool) -> Array:
         return Part(self.base).quantile(p, upper).clip(self.low, self.high)

@@ -14,10 +14,12 @@ from distkit.compose.generating import generating_function
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.tabulated import as_law, numeric_limits
 from distkit.distribution.base import Distribution
-from distkit.distribution.expectation import Query, expectation
+from distkit.distribution.expectation import expectation
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import LONG_BLOCK, Array, quietly, spans
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import branch
 
 #: A compound promises 1e-6 down to this tail.
@@ -58,12 +60,19 @@ class Compound(WithCumulants):
         return Part(self.severity).law.is_atomic or Part(self.count).high == 0
 
     @property
+    @quietly
     def support(self) -> tuple[float, float]:
         count, severity = self._parts
         corners = [
             n * x if n and x else 0.0 for n in (max(count.low, 0), count.high) for x in (severity.low, severity.high)
         ]
-        return min(corners), max(corners)
+        ends = np.array([min(corners), max(corners)])
+        low, high = self._rounded(ends, lambda: np.abs(ends)).tolist()
+        return low, high
+
+    @property
+    def _spacing_of_terms(self) -> Spacing | None:
+        return Part(self.severity).law.spacing
 
     @kept
     def _usual_count(self) -> float:
@@ -78,7 +87,11 @@ class Compound(WithCumulants):
     @property
     def _precision(self) -> Precision:
         """A claim's error counts once for every claim: misplaced mass in full, relative errors as a random walk."""
-        return Precision(rtol=3e-7 / math.sqrt(self._usual_count + 10), cut=1e-17 / self._usual_count, rough=True)
+        severity, count = Part(self.severity), self._usual_count
+        # A heavy tail holds a part of the shortfall far beyond the stated one.
+        may_be_heavy = math.isinf(severity.high - severity.low) and not severity.law.is_atomic
+        cut = 1e-20 if may_be_heavy else 1e-17
+        return Precision(3e-7 / math.sqrt(count + 10), cut / count, rough=True, spacing=self._spacing_of_terms)
 
     @kept
     def _log_mass_at_zero(self) -> float:
@@ -117,17 +130,19 @@ class Compound(WithCumulants):
 
     def _sample(self, size: int, rng: Generator, /) -> Array:
         if isinstance(self.severity, Constant):
-            return self.severity.value * draws_of(self.count, size, rng)
-        ends = np.cumsum(draws_of(self.count, size, rng))
+            totals = self.severity.value * draws_of(self.count, size, rng)
+            return self._rounded(totals, lambda: np.abs(totals))
+        ends = np.cumsum(numbers := draws_of(self.count, size, rng))
         if ends[-1] > _MAX_CLAIMS:
             raise NumericalError(f"{size} draws of {self._label()} need {ends[-1]:.1g} claims, too many to add up")
-        totals = np.zeros(size)
+        totals, largest_debit = np.zeros(size), 0.0
         for span in spans(int(ends[-1]), 4 * LONG_BLOCK):
             first, last = ends.searchsorted([span.start, span.stop - 1], side="right")
             counts = np.diff(ends[first : last + 1].clip(span.start, span.stop), prepend=span.start).astype(np.intp)
             claims = draws_of(self.severity, span.stop - span.start, rng)
             totals[first : last + 1] += np.bincount(np.repeat(np.arange(counts.size), counts), claims, counts.size)
-        return totals
+            largest_debit = max(largest_debit, -claims.min()) if Part(self.severity).low < 0 else 0.0
+        return self._rounded(totals, lambda: (1 + numbers / 16) * (np.abs(totals) + 2 * largest_debit * numbers))
 
     def _cumulant(self, order: int, unit: float) -> float:
         """The count's cumulant generating function, of the severity's (Faà di Bruno's formula)."""

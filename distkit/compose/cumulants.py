@@ -1,11 +1,17 @@
 """The summaries of a distribution that knows its cumulants."""
 
 import math
+from collections.abc import Callable
 
 import attrs
 
 from distkit.compose.base import Rewritten
+from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
+from distkit.distribution.query import Query
+from distkit.distribution.table_tails import is_tabulated, with_far_tails
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.decimals import Spacing
 
 
 def cumulant(dist: Distribution, order: int, unit: float = 1.0) -> float:
@@ -27,6 +33,27 @@ class WithCumulants(Rewritten):
     def _table_quantiles(self) -> float | None:
         """Between atoms each quantile is solved, so a table pays early."""
         return 2**14 if self._has_atoms and not self._is_atomic else super()._table_quantiles
+
+    def _spacing(self) -> Spacing | None:
+        spacing = self._spacing_of_terms
+        return spacing and attrs.evolve(spacing, is_exact=True)
+
+    @property
+    def _spacing_of_terms(self) -> Spacing | None:
+        raise NotImplementedError
+
+    def _rounded(self, totals: Array, size: Callable[[], Values]) -> Array:
+        """Totals of decimal atoms, back on their step. `size` bounds the sum of all that was rounded on the way."""
+        spacing = self._setup.law.spacing
+        return spacing.rounded(totals, size()) if spacing and spacing.rounds else totals
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        setup, over_table = self._setup, super()._expect_through_parts
+        if not is_tabulated(setup.law):
+            return over_table(query)
+        return with_far_tails(
+            setup.law, attrs.evolve(query, window=None), over_table, lambda: setup.moments.get("mean")
+        )
 
     def _mean(self) -> float:
         return self._cumulant(1, 1.0)

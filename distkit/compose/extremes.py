@@ -8,12 +8,16 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from distkit.compose.atomic import as_distribution
+from distkit.compose.atomic import Constant, as_distribution
 from distkit.compose.base import Composite, draws_of, kept
+from distkit.compose.clipping import clip
 from distkit.compose.part import Part
+from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import full, lesser, patch
 from distkit.numerics.logs import log1p
@@ -115,6 +119,18 @@ class Extreme(Composite):
         return functools.reduce(
             np.minimum if self.is_least else np.maximum, (draws_of(d, count, rng) for d in self.dists)
         )
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        """The extreme of one law and some numbers is that law, clipped."""
+        (law,), (low, high) = self._laws, self.support
+        return attempt(Part(clip(law, high=high) if self.is_least else clip(law, low=low)).law, query)
+
+    @property
+    def _laws(self) -> list[Distribution]:
+        return [dist for dist in self.dists if type(dist) is not Constant]
+
+    def _unused_hooks(self) -> set[str]:
+        return super()._unused_hooks() | (set() if len(self._laws) == 1 else {"expect_through_parts"})
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         parts = self._parts

@@ -9,12 +9,13 @@ from numpy.random import Generator
 from distkit.compose.base import Rewritten, draws_of, kept
 from distkit.compose.maps import Arithmetic
 from distkit.compose.mixture import Mixture
-from distkit.compose.part import Part
+from distkit.compose.part import Part, at
 from distkit.compose.transformed import through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.doubles import TINY
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -55,6 +56,15 @@ class Folded(Rewritten):
     def _sample(self, count: int, rng: Generator, /) -> Array:
         x = draws_of(self.base, count, rng)
         return np.where(x < 0, self.negative.forward(x), self.positive.forward(x))
+
+    def _mean(self) -> float | None:
+        """Any density at 0, however faint, makes the mean of a negative power diverge on both sides."""
+        base, step = Part(self.base), self.positive
+        has_pole = step.name == "over" or (step.name == "**" and step.number < 0)
+        beside = np.array([-TINY, 0.0, TINY])
+        if has_pole and base.law.has_density and (base.density(beside, True) > -np.inf).all():
+            return float(np.inf * np.sign(self.negative.forward(at(-1)))[0] + np.inf * np.sign(step.forward(at(1)))[0])
+        return None
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         return self._equivalent.limits(upper)

@@ -17,11 +17,12 @@ from distkit.compose.part import Part
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
-from distkit.distribution.expectation import Query, attempt
+from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
-from distkit.numerics.elementwise import choose, full, outside, patch
+from distkit.numerics.elementwise import choose, full, outside, patch, via_array
 from distkit.parameters import frozen_array, non_negative
 
 
@@ -98,7 +99,32 @@ class Mixture(Composite):
         return self._average(lambda part, x, log: part.tail(x, upper, log), x, log)
 
     def _density(self, x: Array, log: bool) -> Array:
-        return self._average(Part.density, x, log)
+        density = self._average(Part.density, x, log)
+        if not self._joints.size:
+            return density
+        return patch(density, np.isin(x, self._joints)[()], functools.partial(via_array, self._at_joint), x, log)
+
+    @kept
+    def _joints(self) -> Array:
+        """Where the densities of two components may both start, end or jump."""
+        laws = [part.law for part in self._parts if not part.law.is_atomic]
+        marks = [
+            np.unique(np.r_[law.domain.low, law.domain.high, () if law.is_smooth else law.points, law.kinks])
+            for law in laws
+        ]
+        x, counts = np.unique(np.concatenate([np.empty(0), *marks]), return_counts=True)
+        return x[(counts > 1) & (x > self.support[0]) & (x < self.support[1])]
+
+    def _at_joint(self, x: Array, log: bool) -> Array:
+        """The larger of the two one-sided limits, since the sum would count what ends there and what starts."""
+
+        def limit(way: float, part: Part, x: Array, log: bool) -> Array:
+            at, beside = part.density(x, log), part.density(np.nextafter(x, way), log)
+            nothing = -np.inf if log else 0.0
+            is_continuous = np.isclose(beside, at, rtol=1e-9, atol=1e-9 * log) | ((at == np.inf) & (beside > nothing))
+            return np.where(is_continuous, at, beside)
+
+        return np.maximum(*(self._average(functools.partial(limit, way), x, log) for way in (-np.inf, np.inf)))
 
     def _mass(self, x: Array, log: bool) -> Array:
         return self._average(Part.mass, x, log)

@@ -56,7 +56,7 @@ def log(dist: Distribution) -> Distribution:
 
 def _linear(dist: Distribution, step: Arithmetic, scale: float, shift: float) -> Distribution:
     if type(dist) is Constant and not is_plugged(dist):
-        value = float(step.forward(at(dist.value))[0])
+        value = through(dist, step).support[0]
         return Constant(int(value) if dist._lattice and step.keeps_integers else value)
     closed = dist._affine(scale, shift) if has_closed_forms(dist, "_affine") else None
     return through(dist, step) if closed is None else closed

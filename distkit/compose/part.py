@@ -11,7 +11,7 @@ import numpy as np
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import full
 
@@ -48,6 +48,13 @@ class Part:
 
     def _at(self, name: str, x: Any) -> Any:
         return self.law.function(name)(x) if x.ndim else np.float64(self.law.scalar(name)(x))
+
+    @quietly
+    def as_atom(self, bound: float, side: int = 0) -> float:
+        """A bound within four ulps of a decimal atom is that atom."""
+        spacing = self.law.spacing
+        snapped = float(spacing.snapped(at(bound), side)[0]) if spacing and spacing.rounds else bound
+        return bound if snapped == bound else snapped
 
     def limits(self, upper: bool) -> Limits:
         return self.setup.pointwise.guards.limits("sf" if upper else "cdf")

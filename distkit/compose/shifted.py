@@ -41,7 +41,7 @@ class Shifted(Composite):
     @property
     def points(self) -> ArrayLike:
         steps, rest = self._parts
-        marks = landmarks(rest)
+        marks = np.append(landmarks(rest), thinned(rest.law.kinks))
         try:
             x = self._shifts[0]
         except NumericalError:
@@ -101,7 +101,7 @@ class Shifted(Composite):
         return np.log(total) if log else total
 
     def _unused_hooks(self) -> set[str]:
-        return super()._unused_hooks() | {"atoms"}
+        return super()._unused_hooks() | {"atoms", "kinks"}
 
     def _describe(self) -> str:
         return f"({self.steps!r} + {self.rest!r})"

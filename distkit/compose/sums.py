@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -20,7 +21,8 @@ from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.decimals import Spacing
 
 #: A sum promises 1e-8 down to this tail. Its tables keep two digits in hand, for a dozen terms and for the density.
 _LEAST_TAIL = 1e-12
@@ -37,7 +39,7 @@ def add(left: Distribution, right: Distribution) -> Distribution:
     shift: float = 0
     for term in (*_terms(left), *_terms(right)):
         if type(term) is Constant and not is_plugged(term):
-            shift += term.value
+            shift = (term + shift).value  # type: ignore[attr-defined]
             continue
         for index, earlier in enumerate(terms):
             if (closed := _closed_sum(earlier, term) or _closed_sum(term, earlier)) is not None:
@@ -82,11 +84,20 @@ class Sum(WithCumulants):
         return all(part.law.has_atoms for part in self._parts)
 
     @property
+    @quietly
     def support(self) -> tuple[float, float]:
-        parts = self._parts
-        return functools.reduce(operator.add, (p.low for p in parts)), functools.reduce(
-            operator.add, (p.high for p in parts)
-        )
+        low, high = self._total(np.array([part.low, part.high]) for part in self._parts).tolist()
+        return low, high
+
+    @property
+    def _spacing_of_terms(self) -> Spacing | None:
+        return Spacing.common(part.law.spacing for part in self._parts)
+
+    def _total(self, terms: Iterator[Array]) -> Array:
+        spacing = self._setup.law.spacing
+        if not (spacing and spacing.rounds):
+            return functools.reduce(np.add, terms)
+        return functools.reduce(lambda a, b: spacing.rounded(a + b, np.abs(a) + np.abs(b)), terms)
 
     def _build(self) -> Distribution:
         atomic = [part.dist for part in self._parts if part.law.is_atomic]
@@ -98,7 +109,7 @@ class Sum(WithCumulants):
         return Shifted(_add_atomic(atomic), _convolve(tuple(others)))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return functools.reduce(np.add, (draws_of(term, count, rng) for term in self._operands))
+        return self._total(draws_of(term, count, rng) for term in self._operands)
 
     def _cumulant(self, order: int, unit: float) -> float:
         return sum(cumulant(term, order, unit) for term in self.terms)
@@ -121,6 +132,8 @@ def _convolve(terms: tuple[Distribution, ...]) -> Distribution:
     precision = _PRECISION.no_finer_than(map(Part, terms))
     # A run of one term is doubled up, unless atoms would then round otherwise than the draws.
     has_atoms = all(Part(term).law.has_atoms for term in terms)
+    if has_atoms:
+        precision = attrs.evolve(precision, spacing=Spacing.common(Part(term).law.spacing for term in terms))
     runs = [[term] for term in terms] if has_atoms else [list(run) for _, run in itertools.groupby(terms, key=id)]
     total = functools.reduce(operator.mul, (Measure.of(Part(run[0]), precision) ** len(run) for run in runs))
     return as_law(total, all(term._lattice for term in terms))

@@ -12,9 +12,8 @@ from distkit.compose.tail_table import TailTable
 from distkit.derive.integral import Integral
 from distkit.derive.rays import Terrain
 from distkit.distribution.base import Distribution
-from distkit.distribution.expectation import Query, weighted
 from distkit.distribution.limits import Limit, Limits
-from distkit.errors import NumericalError
+from distkit.distribution.query import Query, weighted
 from distkit.numerics.arrays import Array
 
 
@@ -61,23 +60,8 @@ class Tabulated(Composite):
     def _expect_through_parts(self, query: Query) -> Integral:
         """Over the table's own panels, since its density jumps by its error at their edges."""
         law, edges = self._setup.law, self.table.edges
-        known = np.where(np.isinf(self.support), edges[[1, -2]], self.support)
-        terrain = Terrain(
-            law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1], (known[0], known[1])
-        )
-        integrand = weighted(query.g, law.function("logpdf"), False, query.what)
-        total = attrs.evolve(query, rtol=max(query.rtol, 1e-8)).integrate(integrand, terrain, pole_allowed=True)
-        cuts = [(known[int(upper)], upper) for upper in (False, True) if np.isinf(self.support[upper])]
-        if cuts and not np.isfinite(total.value) and not any(self._is_power_law(*cut) for cut in cuts):
-            raise NumericalError(f"{query.what} rests on a tail beyond the end of a sum's table")
-        return total
-
-    def _is_power_law(self, cut: float, upper: bool) -> bool:
-        """Whether the tail's exponent has settled. Over a factor of 3, a lognormal's grows by 14% over its sigma."""
-        centre = self._setup.law.quartiles[1]
-        gaps = (cut - centre) * np.array([0.3, 0.9])
-        inner, outer = self.table.density(centre + gaps) * np.abs(gaps) / self.table.tail(centre + gaps, upper)
-        return bool(outer < 1.02 * inner)
+        terrain = Terrain(law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1])
+        return query.integrate(weighted(query.g, law.function("logpdf"), False, query.what), terrain, pole_allowed=True)
 
     def _describe(self) -> str:
         return "the table of a sum"

@@ -10,21 +10,28 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, draws_of, kept, landmarks
-from distkit.compose.maps import Map, UserMap
+from distkit.compose.map_checks import is_rising, monotone_range, trial_points
+from distkit.compose.maps import Arithmetic, Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
-from distkit.distribution.expectation import Query, attempt
-from distkit.distribution.limits import Limits
+from distkit.distribution.calls import call_on_array
+from distkit.distribution.expectation import attempt
+from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.pinned import Pinned
+from distkit.distribution.query import Query
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
-from distkit.numerics.arrays import Array, quietly
-from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.arrays import Array, Function, quietly
+from distkit.numerics.decimals import Spacing
+from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import any_set, choose, clamp, full, patch
 from distkit.numerics.steps import look_up, merged
 
 ArrayFunction = Callable[[Array], ArrayLike]
+#: Mass that a map misplaces shows in the eighth digit of a tail this many times as large.
+_LOST_SHOWS = 1e8
+
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")
 
 
@@ -36,19 +43,15 @@ def transform(
     base = Part(require_distribution(dist, "dist"))
     if not (callable(forward) and callable(inverse) and (derivative is None or callable(derivative))):
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
-    x = np.unique(base.quantile(np.concatenate([[1e-6, 1e-3], np.arange(1, 32) / 32, [0.999, 1 - 1e-6]]), False))
-    step = UserMap(Pinned(forward, x, "forward"), Pinned(inverse, forward(x), "inverse"), derivative, True)  # type: ignore[arg-type]
-    y = step.forward(x)
-    rises = np.diff(y)
-    if np.isnan(y).any() or ((rises > 0).any() and (rises < 0).any()) or (x.size > 1 and y[0] == y[-1]):
-        raise ParameterError(f"forward must be strictly monotone where {dist!r} has mass, but maps {x} to {y}")
-    # Where the map flattens to within rounding, any x that gives the same y will do.
-    back = step.inverse(y)
-    wrong = (np.abs(back - x) > 1e-6 * (np.abs(x) + base.law.spread)) & ~(np.abs(step.forward(back) - y) <= 8 * ulp(y))
-    if (wrong | np.isnan(back)).any():
-        k = int(np.argmax(wrong | np.isnan(back)))
-        raise ParameterError(f"inverse must undo forward, but {x[k]} goes to {y[k]} and back to {back[k]}")
-    return through(dist, attrs.evolve(step, rising=bool(y[-1] >= y[0])))
+    x = trial_points(base)
+    some = slice(None, None, x.size // 32 + 1)
+    function = Pinned(forward, x[some], "forward")
+    y = call_on_array(function, "the forward map", x)
+    slope = None if derivative is None else Pinned(derivative, x[some], "derivative")
+    step = UserMap(function, Pinned(inverse, y[some], "inverse"), slope, True)
+    result = through(dist, attrs.evolve(step, rising=is_rising(step, base, x, y)))
+    result.support  # noqa: B018  # checks the map out in the tails
+    return result
 
 
 def through(dist: Distribution, step: Map) -> Distribution:
@@ -56,6 +59,17 @@ def through(dist: Distribution, step: Map) -> Distribution:
     if type(dist) is Transformed and dist.inverter is None:
         return Transformed(dist.base, (*dist.maps, step))
     return Transformed(dist, (step,))
+
+
+def _in_turn(steps: list[Function], x: Array) -> Array:
+    for step in steps:
+        x = step(x)
+    return x
+
+
+def _on_decimals(spacing: Spacing, cancelled: float, y: Array) -> Array:
+    """It depends on y alone, so that the map stays monotone."""
+    return spacing.rounded(y, np.abs(y) + cancelled)
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -90,10 +104,43 @@ class Transformed(Composite):
     def _table_quantiles(self) -> float | None:
         return super()._table_quantiles if self._has_atoms else min(Part(self.base).law.table_quantiles, 2**19)
 
-    def _forward(self, x: Array) -> Array:
+    @kept
+    def _range(self) -> tuple[float, float, float] | None:
+        """If a user's map is not monotone on all of the base's support: where it is, and the mass outside."""
+        if not any(isinstance(step, UserMap) for step in self.maps):
+            return None
+        base = Part(self.base)
+        low, high, lost = monotone_range(
+            functools.partial(_in_turn, [step.forward for step in self.maps]), base, self._rising
+        )
+        return None if (low, high) == (base.low, base.high) else (low, high, lost)
+
+    @kept
+    def _spacings(self) -> list[Spacing | None]:
+        """After each map, that of the atoms if they are still decimals."""
+        law, spacings = Part(self.base).law, []
+        spacing = law.spacing if law.has_atoms and self.maps[0].is_linear else None
         for step in self.maps:
-            x = step.forward(x)
-        return x
+            is_linear = isinstance(step, Arithmetic) and step.is_linear
+            spacings.append(spacing := spacing.after(step.name, step.number) if spacing and is_linear else None)  # type: ignore[union-attr]
+        return spacings
+
+    def _spacing(self) -> Spacing | None:
+        return self._spacings[-1] or self._setup.law.listed_spacing
+
+    @kept
+    def _steps(self) -> list[Function]:
+        steps: list[Function] = []
+        if ends := self._range:
+            steps.append(lambda x: x.clip(ends[0], ends[1]))
+        for step, spacing in zip(self.maps, self._spacings, strict=True):
+            steps.append(step.forward)
+            if spacing and spacing.rounds and isinstance(step, Arithmetic):
+                steps.append(functools.partial(_on_decimals, spacing, 2 * abs(step.number) * (step.name == "+")))
+        return steps
+
+    def _forward(self, x: Array) -> Array:
+        return _in_turn(self._steps, x)
 
     def _inverse(self, y: Array) -> Array:
         for step in self.maps[::-1]:
@@ -104,11 +151,7 @@ class Transformed(Composite):
     @quietly
     def support(self) -> tuple[float, float]:
         base = Part(self.base)
-        # A user's formula may be NaN at an infinite end, or at an undeclared one, and sound just inside.
         ends = self._forward(np.array([base.low, base.high]))
-        for upper in np.flatnonzero(np.isnan(ends)):
-            inside = self._forward(base.quantile(10.0 ** -np.array([323.0, 300, 100, 30, 15, 6]), bool(upper)))
-            ends[upper] = inside[~np.isnan(inside)][0]
         return float(ends.min()), float(ends.max())
 
     @property
@@ -176,6 +219,11 @@ class Transformed(Composite):
         positions, masses = Part(self.base).law.atoms
         return merged(self._forward(positions) if positions.size else positions, masses)
 
+    def _kinks(self) -> Array:
+        kinks = Part(self.base).law.kinks
+        images = self._forward(kinks) if kinks.size else kinks
+        return images[np.isfinite(images)]
+
     def _atoms(self) -> ArrayLike:
         return self._images[0]
 
@@ -202,7 +250,13 @@ class Transformed(Composite):
         return attempt(Part(self.base).law, inner)
 
     def _limits_of_parts(self, upper: bool) -> Limits:
-        return Part(self.base).limits(upper == self._rising)
+        limits = Part(self.base).limits(upper == self._rising)
+        if not (self._range and self._range[2]):
+            return limits
+        lost = self._range[2]
+        message = f"the map of {self._label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
+        limit = Limit(lost * _LOST_SHOWS, message + "; truncate the distribution first")
+        return Limits.combine([(1.0, limits), (1.0, Limits(None, limit, limit, limit))])
 
     def _unused_hooks(self) -> set[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""

@@ -10,13 +10,17 @@ from numpy.typing import ArrayLike
 from distkit.compose.base import Composite, kept, landmarks
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.span import Span
+from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.between import between, log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.query import Query
+from distkit.distribution.table_tails import is_tabulated
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, quietly
-from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.doubles import EPS, previous, ulp
 from distkit.numerics.elementwise import branch, patch, via_array
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
@@ -38,8 +42,9 @@ def describe_bounds(low: float, high: float) -> str:
 @quietly
 def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
     """The law of X given low <= X <= high."""
-    result = Truncated(require_distribution(dist, "dist"), *as_bounds(low, high))
-    base, log_total = Part(dist), result.log_total()
+    base, (low, high) = Part(require_distribution(dist, "dist")), as_bounds(low, high)
+    result = Truncated(dist, base.as_atom(low, -1), base.as_atom(high, 1))
+    log_total = result.log_total()
     for upper in (False, True):
         # A tail that is one minus the other cannot tell a small mass out there from none.
         if (limit := base.limits(upper).log) and base.low <= result.high and result.low <= base.high:
@@ -66,11 +71,12 @@ class Truncated(Composite):
     def support(self) -> tuple[float, float]:
         base = Part(self.base)
         low, high = max(self.low, base.low), min(self.high, base.high)
-        if base.law.is_atomic and not base.law.lattice and (low, high) != (base.low, base.high):
-            first = base.quantile(np.nextafter(base.tail_before(at(low), False), 1), False)[0]
-            last = base.quantile(np.nextafter(base.tail(at(high), True), 1), True)[0]
-            last = high if high == base.high or base.mass(at(high))[0] else last
-            return (first, last) if low <= first <= last <= high else (low, high)
+        is_listed = base.law.is_atomic and not base.law.lattice and (low, high) != (base.low, base.high)
+        if is_listed and (atoms := base.law.listable_atoms) is not None:
+            inside = atoms[(atoms >= low) & (atoms <= high)]
+            # A list may stop short of a tail that never ends.
+            if inside.size:
+                return inside[0] if low >= atoms[0] else low, inside[-1] if high <= atoms[-1] else high
         return (float(np.ceil(low)), float(np.floor(high))) if base.law.lattice else (low, high)
 
     @property
@@ -183,6 +189,25 @@ class Truncated(Composite):
 
         x = branch(p > 0.5, lambda p: from_bound(1 - p, not upper), lambda p: from_bound(p, upper), p)
         return x.clip(self._setup.law.domain.low, self._setup.law.domain.high)
+
+    def _expect_through_parts(self, query: Query) -> Integral:
+        def inside(x: Array) -> tuple[Array, Array]:
+            logs, sign = query.g(x.clip(self.low, self.high))
+            return np.where((x >= self.low) & (x <= self.high), logs, -np.inf), sign
+
+        marks, (total, log_total) = np.append(query.marks, [self.low, self.high]), self._total
+        inner = attrs.evolve(query, g=inside, marks=marks[np.isfinite(marks)], beside=query.beside * total)
+        return attempt(Part(self.base).law, inner).times(-log_total)
+
+    @property
+    def _density_rtol(self) -> float:
+        """Far out, the density is the difference of two large logs."""
+        return super()._density_rtol + 8 * EPS * abs(self._total[1])
+
+    def _unused_hooks(self) -> set[str]:
+        """A sum knows its own far tail best. Any other law is integrated on the interval alone."""
+        is_open = math.inf in (-self.low, self.high) and is_tabulated(Part(self.base).law)
+        return super()._unused_hooks() | (set() if is_open else {"expect_through_parts"})
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         base = Part(self.base)

@@ -11,7 +11,7 @@ from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.panels import LEAF
-from distkit.numerics.steps import locate
+from distkit.numerics.steps import accumulate, locate
 
 #: Three or four steps are the rule; more mean a zero of the density, which needs a bracket.
 _NEWTON_STEPS = 8
@@ -53,11 +53,8 @@ class Cumulative:
         #: Which panel a cell is; past the panels come the caps, then the points.
         self.kind = order.astype(np.int32)
 
-        # Extended precision, where the platform has it, keeps a million terms from adding up their rounding.
-        below = np.cumsum(np.append(0.0, masses[order]), dtype=np.longdouble)
-        above = np.cumsum(np.append(masses[order], 0.0)[::-1], dtype=np.longdouble)[::-1]
-        total = below[-1]
-        self.below, self.above = (below / total).astype(np.float64), (above / above[0]).astype(np.float64)
+        self.below, self.above = accumulate(masses[order])
+        total = masses.sum()
         self.unit, self.in_caps = (part * float(rescale / total) for part in (unit, in_caps))
 
         # A panel's polynomial runs from the edge that faces its nearer tail.
@@ -145,4 +142,4 @@ class Cumulative:
 
     @lazy
     def _above_rising(self) -> Array:
-        return self.above[::-1].copy()  # type: ignore[no-any-return]
+        return self.above[::-1].copy()

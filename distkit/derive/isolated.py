@@ -9,7 +9,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from distkit.numerics.arrays import BLOCK, Array, Function, spans
+from distkit.numerics.arrays import BLOCK, Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS
 from distkit.numerics.panels import LEAF
 
@@ -56,9 +56,8 @@ class Isolated:
         def look(first: float, stop: float) -> tuple[Array, Array]:
             starts, logs = _rough_blocks(terms, max(first, low), min(stop, high + 1), low, high)
             if log_weight is not None and starts.size:
-                logs = logs + log_weight((starts + np.array([[0], [LEAF / 2], [LEAF - 1]])).reshape(-1)).reshape(
-                    3, -1
-                ).max(axis=0)
+                k = (starts[:, None] + [0, LEAF / 2, LEAF - 1]).clip(low, high)
+                logs = logs + apply(blockwise(log_weight), k).max(axis=1)
             return starts[logs > -np.inf], logs[logs > -np.inf]
 
         count, found, seen = max(TERMS, min(high - low + 1, whole) if high - low < whole else 0), [], (centre, centre)
@@ -68,7 +67,7 @@ class Isolated:
             seen = first, first + count
             starts, logs = map(np.concatenate, zip(*found, strict=True))
             doubts = [_log_doubt(look, starts, logs, centre, *pair) for pair in ((seen[0], low), (seen[1] - 1, high))]
-            log_doubt, log_total = float(np.logaddexp(*doubts)), np.logaddexp.reduce(logs, initial=-np.inf)
+            log_doubt, log_total = float(np.logaddexp(doubts[0], doubts[1])), np.logaddexp.reduce(logs, initial=-np.inf)
             if count >= most or log_doubt <= log_total + math.log(rtol):
                 return cls(starts[logs > log_total - 750], log_doubt)
             count *= 2

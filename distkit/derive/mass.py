@@ -189,7 +189,7 @@ class Mass:
         return float(min(error[spoiled[-1]] / RTOL, 0.5)) if spoiled.size else 0.0
 
     def underflow(self, upper: bool) -> tuple[float, float] | None:
-        """Where a plain formula fades out through underflow or overflow, and the tail mass that this leaves in doubt."""
+        """Where a formula fades out through underflow or overflow, and the tail mass that this leaves in doubt."""
         panels, threshold = self.cover.panels, self.integrand.log_floor + ABOVE_FLOOR
         if overflow := self.overflows[upper]:
             return overflow[0], overflow[1] / RTOL

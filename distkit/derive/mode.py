@@ -78,6 +78,11 @@ def _centre(
         return float(left[1])
     if narrow < 0.02 * wide:  # a corner, which heights place well
         return x
+    # A chord that is cut short, by an end of the support or a jump, has no middle. Heights must place that top too.
+    edges = np.array([left[0], previous(right[0]) if right[0] < grid[-1] else right[0]])
+    heights = apply(blockwise(log_density), edges)
+    if heights.max() > height - 0.99 * drop:
+        return float(edges[heights.argmax()]) if heights.max() >= height - noise else x
     return float(left[0] / 2 + right[0] / 2)
 
 

@@ -1,8 +1,6 @@
 """Expected values: through a composition's parts, or over atoms, a density, quantiles or a lattice's tails."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -10,21 +8,18 @@ import numpy as np
 from distkit.derive.caps import Cap
 from distkit.derive.integral import Integral
 from distkit.derive.isolated import MAX_TERMS, Isolated
-from distkit.derive.mass import RTOL
 from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.law import Law
-from distkit.distribution.limits import Limits
 from distkit.distribution.one_rule import by_double_exponential, over_window
 from distkit.distribution.quantiles import Side
-from distkit.errors import NumericalError, ParameterError
+from distkit.distribution.query import Power, Query, Signed, weighted
+from distkit.distribution.table_tails import is_tabulated, with_far_tails
+from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE, previous, ulp
 from distkit.numerics.elementwise import branch
 from distkit.numerics.panels import LEAF, Integrand
-
-#: A function of x, as the log of its magnitude and its sign.
-Signed: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
 #: What distkit promises of a moment from tails or quantiles alone.
 _BLUNT_RTOL = 1e-8
@@ -32,36 +27,10 @@ _BLUNT_RTOL = 1e-8
 _BLUNT_TAIL = 2e-15
 #: Two tails that a formula rounded to 1e-16 cannot tell apart, and one that it can.
 _LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14, 1e-11])
-#: How far below its stated tail a sum's table still has a few digits.
-_TABLE_REACH = 1e-8
 #: This many atoms get panel edges of their own.
 _MAX_STEPS = 10_000
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
-
-
-def signed(function: Function) -> Signed:
-    def split(x: Array) -> tuple[Array, Array]:
-        values = function(x)
-        return np.log(np.abs(values)), np.sign(values)
-
-    return split
-
-
-@attrs.frozen
-class Power:
-    """((x - centre) / scale)^order from `start` up and 0 below, in logs so that nothing overflows."""
-
-    centre: float
-    order: float
-    scale: float = 1.0
-    start: float = -math.inf
-
-    def __call__(self, x: Array) -> tuple[Array, Array]:
-        gap = x - self.centre
-        logs = self.order * (np.log(np.abs(gap)) - math.log(self.scale))
-        negative = (-1.0) ** self.order if self.order % 1 == 0 else np.nan
-        return np.where(x >= self.start, logs, -np.inf), np.where(gap < 0, negative, 1.0)
 
 
 def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
@@ -73,25 +42,6 @@ def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
     far = (np.abs(k - g.centre) > 2) & (logs > -np.inf)
     growth = np.where(far, np.expm1(g.order * np.log1p(1 / (k - g.centre))), difference)
     return np.where(far, logs, 0.0) + np.log(np.abs(growth)), np.where(far, sign, 1.0) * np.sign(growth)
-
-
-@attrs.frozen
-class Query:
-    """E g(X), accurate to `rtol` of the mean of |g| plus `beside`. `what` names it in an error."""
-
-    g: Signed
-    what: str
-    #: Whether g may have narrow features of its own, and the places where it is known to have kinks.
-    search: bool = False
-    marks: Array = attrs.field(factory=lambda: np.empty(0))
-    rtol: float = RTOL
-    beside: float = 0.0
-    #: On a lattice, edges around the terms of g that stand out from their neighbours.
-    edges: Array = attrs.field(factory=lambda: np.empty(0))
-
-    def integrate(self, integrand: Integrand, terrain: Terrain, **options: Any) -> Integral:
-        terrain = attrs.evolve(terrain, edges=np.append(terrain.edges, self.edges))
-        return Integral.of(integrand, terrain, self.rtol, search=self.search, beside=self.beside, **options)
 
 
 def expectation(law: Law, query: Query) -> Integral:
@@ -131,11 +81,13 @@ def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
 
 
 def _by_refining(law: Law, query: Query) -> Integral:
+    if query.window is None and is_tabulated(law):
+        return with_far_tails(law, query, lambda query: _by_refining(law, query))
     if law.has_density:
         return over_density(law, query)
     if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
         query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
-    return _over_tails(law, query) if law.lattice else _over_quantiles(law, query)
+    return _over_tails(law, query) if law.lattice else _over_quantiles(law, attrs.evolve(query, window=None))
 
 
 def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | None:
@@ -152,20 +104,21 @@ def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | 
         return total
     if law.is_atomic:
         return over_atoms(law, query)
-    if is_safe or (law.is_smooth and not query.search):
+    if is_safe or (law.is_smooth and not query.search and not _has_pole(law, query.g)):
         return by_double_exponential(law, with_masses, query.marks)
     return None
 
 
+def _has_pole(law: Law, g: Signed) -> bool:
+    """Whether g is infinite at zero or an end where the density is not 0. However faint that is, it may diverge."""
+    x = np.array([end for end in (law.domain.low, 0.0, law.domain.high) if math.isfinite(end)])
+    poles = x[g(x)[0] == np.inf]
+    return bool(poles.size and (law.function("logpdf")(poles) > -np.inf).any())
+
+
 def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:
     terrain = law.mass.terrain
-    known = list(terrain.known)
-    for side in (law.lower, law.upper):
-        limits = Limits.of(law, side.tail_name)
-        if limits.table_rtol and limits.log and math.isinf(side.ends[0]):  # beyond its cut, a table is only a guess
-            known[side.upper] = side.unaided.block(np.array([limits.log.least * _TABLE_REACH]))[0]
-            query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
-    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks), known=(known[0], known[1]))
+    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks))
     integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
     return query.integrate(integrand, terrain, caps=caps, pole_allowed=True)
 
@@ -185,31 +138,14 @@ def over_atoms(law: Law, query: Query) -> Integral | None:
 def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) -> Integral:
     if not total.error <= total.rtol * (total.size + np.exp(np.log(beside) - total.log_unit)):
         hook = "`_logpmf`" if law.lattice else "`_logpdf`"
+        cure = f"define {hook}, or give it in closed form"
+        if is_tabulated(law):
+            cure = "cap the heaviest part with `clip`, or use `estimate`"
         raise NumericalError(
             f"{what} of {law.owner_name} did not converge (relative error {total.error / total.size:.1g}): it may "
-            f"diverge, or rest on a tail that the hooks do not resolve; define {hook}, or give it in closed form"
+            f"diverge, or rest on a tail that cannot be resolved; {cure}"
         )
     return total
-
-
-def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integrand:
-    """g times a weight. It is called only where the weight is not 0."""
-
-    def log_and_sign(x: Array) -> tuple[Array, Array]:
-        logs, sign = log_weight(x), np.ones_like(x)
-        alive = np.flatnonzero(logs > -np.inf)
-        if alive.size:
-            log_g, sign_g = g(x[alive])
-            undefined = np.isnan(log_g + sign_g)
-            # Overflow makes NaN of a formula far out, where no double could show the weight.
-            harmful = undefined & (logs[alive] + np.log(np.abs(x[alive]) + lattice) > -70)
-            if harmful.any():
-                raise ParameterError(f"{what} is undefined: its function is NaN at x = {x[alive][harmful][0]}")
-            logs[alive] = np.where(undefined | (log_g == -np.inf), -np.inf, logs[alive] + log_g)
-            sign[alive] = np.where(undefined, 1.0, sign_g)
-        return np.where(np.isnan(logs), -np.inf, logs), sign
-
-    return Integrand(log_and_sign, lattice)
 
 
 def loses_digits(side: Side) -> bool:

@@ -71,9 +71,9 @@ class Domain:
         return function
 
 
-def as_points(points: Any) -> Array:
+def as_points(points: Any, are_kinks: bool = False) -> Array:
     array = real_array(sorted(points) if isinstance(points, set | frozenset) else points, "points")
-    if np.isnan(array).any() or array.size > _MAX_POINTS:
+    if np.isnan(array).any() or (array.size > _MAX_POINTS and not are_kinks):
         raise ParameterError(f"points must be at most {_MAX_POINTS} numbers, none of them NaN, got {array!r}")
     return array[np.isfinite(array)].astype(np.float64)  # type: ignore[no-any-return]
 

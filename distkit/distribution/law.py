@@ -14,6 +14,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -40,7 +41,8 @@ from distkit.inverters.base import Inverter, require_inverter
 from distkit.inverters.curve import Curve
 from distkit.inverters.ladder import ROUNDING
 from distkit.inverters.newton import Newton
-from distkit.numerics.arrays import Array, Function, apply, blockwise
+from distkit.numerics.arrays import Array, Function, apply, blockwise, quietly
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.panels import Integrand
@@ -288,6 +290,21 @@ class Law:
             return None
 
     @lazy
+    @quietly
+    def spacing(self) -> Spacing | None:
+        """Set if all the atoms are multiples of a decimal step."""
+        if self.lattice or not self.has_atoms:
+            return Spacing(Fraction(self.lattice))
+        if self.has("spacing"):
+            spacing: Spacing | None = self.hooks["spacing"]()
+            return spacing
+        return self.listed_spacing
+
+    @property
+    def listed_spacing(self) -> Spacing | None:
+        return None if self.listable_atoms is None else Spacing.of(self.listable_atoms)
+
+    @lazy
     def quartiles(self) -> Array:
         levels = [0.25, 0.5, 0.75]
         if self.takes_scalars and self.inverter is None:
@@ -301,7 +318,21 @@ class Law:
 
     @lazy
     def points(self) -> Array:
+        if self._claims("_points_are_kinks"):
+            return self.kinks[:: self.kinks.size // 1000 + 1]
         return as_points(self.owner.points)
+
+    @property
+    def hints(self) -> Array:
+        """The points that need a search around them."""
+        return np.empty(0) if self._claims("_points_are_kinks") else self.points
+
+    @lazy
+    def kinks(self) -> Array:
+        """Where the density is known to have a kink or a jump. There can be far more of them than of `points`."""
+        if self._claims("_points_are_kinks"):
+            return as_points(self.owner.points, are_kinks=True)
+        return self.hooks["kinks"]() if self.has("kinks") else np.empty(0)
 
     @lazy
     def density(self) -> Integrand:
@@ -311,22 +342,20 @@ class Law:
     @lazy
     def mass(self) -> Mass:
         """The density hook, integrated. Other hooks, if there are any, show where the mass lies."""
-        hints, breaks = self.points, np.empty(0)
+        hints, breaks = self.hints, np.empty(0)
         if self.has(*TAILS, *QUANTILES) and self.landmarks.size:
             breaks = self.landmarks
             median = breaks[breaks.size // 2]
             if abs(median) > 100 * np.ptp(breaks[breaks.size // 2 - 1 : breaks.size // 2 + 2]):
                 hints = np.append(hints, median)
-        if self._claims("_points_are_kinks"):
-            hints, breaks = hints[self.points.size :], np.append(breaks, self.points)
         has_log = self.has("logpdf")
         source = "logpdf" if has_log else "pdf"
         log_density = self.domain.extend("logpdf", self._raw_density("logpdf"))
         return Mass.find(
             Integrand.positive(log_density, self.lattice, -math.inf if has_log else _LOG_UNDERFLOW),
-            Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)]),
+            Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)], edges=self.kinks),
             normalized=self.owner.normalized,
-            rtol=self.hooks["limits_of_parts"](True).table_rtol if self.has("limits_of_parts") else 0.0,
+            rtol=self.owner._density_rtol if self.has("limits_of_parts") else 0.0,
             label=self.label(source),
             formula=self.hooks[source] if self.is_users(source) else None,
             is_smooth=self.is_smooth,

@@ -15,18 +15,16 @@ from distkit.derive.rays import Terrain
 from distkit.derive.slope import slope
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import (
-    Power,
-    Query,
     expectation,
     lattice_terrain,
     over_density,
     require_accuracy,
-    signed,
-    weighted,
     without_search,
 )
 from distkit.distribution.law import Law
 from distkit.distribution.quantiles import Side
+from distkit.distribution.query import Power, Query, signed, weighted
+from distkit.distribution.table_tails import is_tabulated, with_far_tails
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import ulp
@@ -94,6 +92,8 @@ class Moments:
         # A peak too light for the check on the total mass cannot show in the entropy, so there is no need to search.
         if direct := without_search(law, query, is_safe=law.takes_scalars and law.has_density):
             total = direct
+        elif law.has_density and is_tabulated(law):
+            total = with_far_tails(law, query, lambda query: over_density(law, query))
         elif law.has_density:
             total = over_density(law, query, [self._surprise_in(cap) for cap in law.mass.cover.caps])
         elif law.lattice:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from distkit.derive.one_value import LEAST_TAIL
 from distkit.distribution.between import THIN, between
 from distkit.distribution.calls import call_on_array
+from distkit.distribution.decimal_arguments import at_decimals
 from distkit.distribution.formula import LIMITS
 from distkit.distribution.guards import Guards
 from distkit.distribution.hooks import QUANTILES, TAILS
@@ -20,6 +21,7 @@ from distkit.distribution.scalars import OnScalar, on_scalar, through_array
 from distkit.distribution.shortfall import expected_shortfall
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, run, spans
+from distkit.numerics.decimals import Spacing
 from distkit.numerics.doubles import EPS, TINY
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
@@ -45,13 +47,19 @@ class Pointwise:
     def _scalar(self, name: str) -> OnScalar:
         self._check(name)
         on_array = partial(self.call, name)
-        is_quick = name != "expected_shortfall" and not self._may_raise(name)
+        is_quick = name != "expected_shortfall" and not self._may_raise(name) and not self._decimals(name)
         return on_scalar(self.law, name, on_array) if is_quick else through_array(on_array)
 
     def _check(self, name: str) -> None:
         """Check a user's tails before the first answer that may rest on them."""
         if not name.endswith("pdf") and self.law.has(*TAILS):
             self.law.jumps  # noqa: B018
+
+    def _decimals(self, name: str) -> Spacing | None:
+        """The spacing of the atoms, if the argument of this method must be put on it."""
+        law = self.law
+        is_plain = name in QUANTILES or (name.endswith("pdf") and (law.has("pdf", "logpdf") or not law.is_atomic))
+        return None if is_plain or not (law.spacing and law.spacing.rounds) else law.spacing
 
     def _may_raise(self, name: str) -> bool:
         """Whether a value that the scalar path takes for ordinary might need a guard."""
@@ -78,6 +86,8 @@ class Pointwise:
             return self._tabulated_if_many(name, self._own_hazard) if law.has("hazard") else self._hazards
         function = law.function(name)
         guarded = self.guards.around(name, function)
+        if spacing := self._decimals(name):
+            guarded = at_decimals(spacing, name, guarded)
         return self._tabulated_if_many(name, function) if name in TAILS and guarded is function else blockwise(guarded)
 
     def _tabulated_if_many(self, name: str, function: Function) -> Fill:
@@ -159,6 +169,8 @@ class Pointwise:
         return any(self.guards.limits(tail).plain for tail in ("cdf", "sf"))
 
     def _probability(self, low: Array, high: Array) -> Array:
+        if spacing := self._decimals("cdf"):
+            low, high = spacing.snapped(low, 1), spacing.snapped(high, 1)
         if (low > high).any():
             raise ParameterError(f"low must not exceed high, got {low[low > high][0]} and {high[low > high][0]}")
         if self._tails_may_raise:

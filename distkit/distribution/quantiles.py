@@ -8,11 +8,13 @@ import attrs
 import numpy as np
 
 from distkit.derive.inverse import monotone_rungs
+from distkit.distribution import ties
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.routes import route
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, Quantile
 from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
+from distkit.inverters.cells import Cells, Steps
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
@@ -63,20 +65,59 @@ class Side:
 
     def for_size(self, size: int) -> Quantile:
         """The fastest way to answer `size` probabilities."""
-        return self.table if size >= self.law.table_quantiles and self.law.inverter is None else self.exact
+        return self._large if size >= self.law.table_quantiles and self.law.inverter is None else self.exact
+
+    @lazy
+    def _large(self) -> Quantile:
+        return self.table if self.law.lattice else self._with_ties(self.table)
 
     @lazy
     def table(self) -> Quantile:
         law = self.law
-        return Table(law.table_rtol).tabulate(self.exact, law.function(self.tail_name) if law.lattice else None)
+        if not law.lattice:
+            return Table(law.table_rtol).tabulate(self.exact, None)
+        steps = Steps.covering(self.exact, law.function(self.tail_name))
+        return self.exact if steps is None else self._cells(self.exact, steps, False)
+
+    def _cells(self, exact: Quantile, steps: Steps, jit: bool) -> Quantile:
+        levels = steps.values
+        if self.law.has_forward_hook:
+            levels = ties.reaches(levels, self.tail_name, last=levels[-1])
+        return Cells(exact, Steps(steps.first, levels), jit)
 
     @lazy
     def exact(self) -> Quantile:
-        return self.unaided if self.law.inverter is None else self._solved(self.law.inverter)
+        law = self.law
+        if law.inverter is not None:
+            return self._with_ties(self._solved(law.inverter))
+        return self.unaided if not law.has_forward_hook or self._listed is not None else self._with_ties(self.unaided)
+
+    @property
+    def _listed(self) -> Array | None:
+        """The atoms, if quantiles are looked up among them."""
+        atoms = self.law.listable_atoms if self._is_mixed else None
+        return atoms if atoms is not None and atoms.size else None
+
+    def _levels(self, tail_name: str, x: Array) -> Array:
+        return np.maximum.accumulate(ties.sign_of(tail_name) * apply(blockwise(self.law.function(tail_name)), x))
+
+    def _with_ties(self, quantile: Quantile) -> Quantile:
+        if not (self.law.has_forward_hook and self.law.has_atoms):
+            return quantile
+        if (atoms := self._listed) is not None:
+            return ties.AtListedAtoms(quantile, atoms, self._levels(self.tail_name, atoms), self.tail_name)
+        tied = Quantile(self._stepping_back(quantile.interior, self.tail_name), quantile.at_zero, quantile.at_one)
+        if isinstance(quantile, Cells):
+            return self._cells(tied, Steps(quantile.first, quantile.steps), quantile.jit)
+        return tied if self.law.is_atomic else quantile
+
+    def _stepping_back(self, solve: Function, tail_name: str) -> Function:
+        tail, lattice = self.law.function(tail_name), self.law.lattice
+        return lambda p: ties.stepped_back(p, solve(p), tail_name, lambda x, _: tail(x), lambda p, _: solve(p), lattice)
 
     @lazy
     def unaided(self) -> Quantile:
-        """The quantile as it is with no inverter plugged in."""
+        """The quantile as it is with no inverter plugged in. On a lattice it has no ties."""
         law = self.law
         guess = self.from_hooks or self._from_integral
         if guess is None:
@@ -173,7 +214,10 @@ class Side:
             answer = self._checked(self._hook(self.log_name), derived if law.has_forward_hook else None)
         elif law.inverter is None and law.has(self.other.log_name) and not law.has_forward_hook:
             answer = lambda v: self.other.from_log(np.minimum(log1mexp(v), -5e-324))  # noqa: E731
-        return self._settled(answer, "log" + self.tail_name) if law.has_forward_hook else answer
+        if not law.has_forward_hook:
+            return answer
+        answer = self._settled(answer, "log" + self.tail_name)
+        return self._stepping_back(answer, "log" + self.tail_name) if law.is_atomic and self._listed is None else answer
 
     @lazy
     def _deep(self) -> Function:
@@ -234,7 +278,7 @@ class Side:
         law = self.law
         if not law.has_atoms:
             return guess
-        sign = -1.0 if tail_name.endswith("sf") else 1.0
+        sign = ties.sign_of(tail_name)
         tail, low, high = law.function(tail_name), law.domain.low, law.domain.high
 
         def settled(p: Array) -> Array:
@@ -249,9 +293,9 @@ class Side:
                 exact[moved] = np.where(on_atom, exact[moved], x[moved])
             return exact
 
-        if law.lattice or (atoms := law.listable_atoms) is None or not atoms.size:
+        if (atoms := self._listed) is None:
             return settled
-        before, at = (np.maximum.accumulate(sign * apply(blockwise(tail), x)) for x in (previous(atoms), atoms))
+        before, at = self._levels(tail_name, previous(atoms)), ties.reaches(self._levels(tail_name, atoms), tail_name)
         fences = np.concatenate([[low], np.nextafter(atoms, np.inf)]), np.append(atoms, high)
 
         def looked_up(p: Array) -> Array:

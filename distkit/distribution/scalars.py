@@ -11,6 +11,7 @@ from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.formula import LIMITS
 from distkit.distribution.hooks import QUANTILES
 from distkit.distribution.routes import OTHER_TAIL, log_of_tail, route
+from distkit.distribution.ties import SLACK
 from distkit.numerics.arrays import Function
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, HUGE, TINY
 from distkit.numerics.logs import LOG_2, MAX_LOG
@@ -111,11 +112,15 @@ def _stepped(guess: Function, law: "Law", name: str) -> Callable[[Any], float]:
         k = float(np.rint(guess(p))) + 0.0
         if not abs(k) < EXACT_INTEGERS:
             return math.nan
-        reached = sign * tail(k) >= sign * p
+        reached = sign * (here := tail(k)) >= sign * p
         for _ in range(_MAX_STEPS):
             neighbour = k - 1 if reached else k + 1
-            if neighbour < law.domain.low or (sign * tail(neighbour) >= sign * p) != reached:
-                return k if reached else neighbour
+            if neighbour < law.domain.low:
+                return k
+            if (sign * (there := tail(neighbour)) >= sign * p) != reached:
+                may_tie = abs(p - (there if reached else here)) <= 2 * SLACK * abs(p) + 1e-322
+                return math.nan if may_tie else k if reached else neighbour
+            here = there
             k = neighbour
         return math.nan
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from distkit.derive.integral import Integral
-from distkit.distribution.expectation import Power, Query, expectation, require_accuracy
+from distkit.distribution.expectation import expectation, require_accuracy
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
+from distkit.distribution.query import Power, Query
 from distkit.numerics.arrays import Array, extent
 from distkit.numerics.elementwise import patch
 from distkit.numerics.panels import Integrand
@@ -27,10 +28,11 @@ def _interior(law: Law, p: Array, quantiles: Array) -> Array:
     m + (T - the integral of (cdf - p) from q to m) / (1 - p).
     """
     median = float(law.quartiles[1])
-    levels = np.unique(np.append(quantiles[np.isfinite(quantiles)], median))
+    levels = np.unique(quantiles[np.isfinite(quantiles)])
+    levels = levels if levels.size and levels[0] >= median else np.union1d(levels, [median])
     atoms = law.listable_atoms if law.is_atomic else None
-    if atoms is not None:  # between which the tails are level
-        levels = np.union1d(levels, atoms[(atoms > levels[0]) & (atoms < levels[-1])])
+    breaks = law.kinks if atoms is None else atoms  # between which the tails are smooth, or level
+    levels = np.union1d(levels, breaks[(breaks > levels[0]) & (breaks < levels[-1])])
     top = float(levels[-1])
     weight = 1 - min(extent(p)[1], 1.0)
     beside = weight * max(abs(top), law.spread)

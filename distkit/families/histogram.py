@@ -41,7 +41,7 @@ class Histogram(Continuous):
 
     @property
     def points(self) -> ArrayLike:
-        return self.edges[:: self.edges.size // 1000 + 1]
+        return self.edges
 
     @lazy
     def _tails(self) -> tuple[Array, Array]:

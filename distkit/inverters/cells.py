@@ -1,9 +1,6 @@
 """The tuned path for discrete laws: equal cells of p that hold their quantile directly.
 
 A cell that contains a step holds where to start looking, as in Chen and Asau 1974, "On generating random variates
-from distkit.numerics.kernels import in_cells
-from distkit.inverters.jit import compiled
-from distkit.numerics.kernels import CELLS
 from an empirical distribution".
 """
 

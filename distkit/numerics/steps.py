@@ -11,14 +11,22 @@ from distkit.numerics.arrays import Array, Function, extent
 _MANY = 512
 
 
-def accumulate(masses: Array) -> tuple[Array, Array]:
-    """The share below and above each gap between masses, both ends included.
+def running_sum(terms: Array) -> Array:
+    """0, and the sum after each term that is not negative, to an ulp however many there are.
 
-    Extended precision, where the platform has it, keeps a million terms from adding up their rounding.
+    The rounding of each addition is recovered exactly, and added up on its own: Ogita, Rump and Oishi 2005, "Accurate
+    sum and dot product".
     """
-    below = np.cumsum(np.append(0.0, masses), dtype=np.longdouble)
-    above = np.cumsum(np.append(0.0, masses[::-1]), dtype=np.longdouble)
-    return (below / below[-1]).astype(np.float64), (above / above[-1]).astype(np.float64)[::-1]
+    sums = np.cumsum(np.append(0.0, terms))
+    added = np.diff(sums)
+    sums[1:] += np.cumsum((sums[:-1] - (sums[1:] - added)) + (terms - added))
+    return np.maximum.accumulate(sums)
+
+
+def accumulate(masses: Array) -> tuple[Array, Array]:
+    """The share below and above each gap between masses, both ends included."""
+    below, above = running_sum(masses), running_sum(masses[::-1])
+    return below / below[-1], (above / above[-1])[::-1]
 
 
 def locate(positions: Array, x: Array, side: Literal["left", "right"] = "left") -> NDArray[np.intp]:

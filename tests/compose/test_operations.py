@@ -99,8 +99,8 @@ def test_quantiles_land_on_atoms(dist, inverter):
     draws = np.unique(dist.sample(300, rng=1))
     atoms, dist = draws[dist.pmf(draws) > 0], dist.with_inverter(inverter)
     assert atoms.size >= 2
-    before = np.nextafter(atoms, -np.inf)
-    assert (dist.ppf(np.nextafter(dist.cdf(before), 1)[1:]) == atoms[1:]).all()
+    before = atoms - 5 * np.spacing(abs(atoms))  # any nearer is the atom itself, if that is a decimal
+    assert (dist.ppf(dist.cdf(before)[1:] * (1 + 2e-13)) == atoms[1:]).all()
     assert (dist.ppf(dist.cdf(atoms)) == atoms).all()
     assert (dist.isf(dist.sf(atoms)) == atoms).all()
     assert dist.cdf(atoms) - dist.cdf(before) == pytest.approx(dist.pmf(atoms), rel=1e-9)
