@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, kept
-from distkit.compose.part import as_number
+from distkit.compose.part import as_number, require_distribution
 from distkit.distribution.base import Distribution
 from distkit.numerics.arrays import Array
 from distkit.numerics.decimals import Spacing
@@ -107,4 +107,6 @@ class Constant(Composite):
 
 def as_distribution(value: object, name: str) -> Distribution:
     """A number stands for a constant."""
-    return value if isinstance(value, Distribution) else Constant(as_number(value, f"{name}, unless a Distribution,"))
+    if isinstance(value, Distribution):
+        return require_distribution(value, name)
+    return Constant(as_number(value, f"{name}, unless a Distribution,"))

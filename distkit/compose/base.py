@@ -23,6 +23,9 @@ from distkit.numerics.elementwise import full, patch
 
 T = TypeVar("T")
 
+#: Each hint costs a scan of every part. With more parts than this, an end where the density is finite is only a kink.
+_FEW_PARTS = 8
+
 
 def kept(compute: Callable[[Any], T]) -> T:
     """A property that is computed once, and again if a mutable part changes."""
@@ -104,7 +107,8 @@ class Composite(Distribution):
         return Spacing.common(part.law.spacing for part in self._parts)
 
     def _kinks(self) -> Array:
-        return np.concatenate([np.empty(0), *(part.law.kinks for part in self._parts)])
+        kinks = np.concatenate([np.empty(0), *(np.append(p.law.kinks, [p.low, p.high]) for p in self._parts)])
+        return np.unique(kinks[np.isfinite(kinks)])
 
     def _limits_of_parts(self, upper: bool) -> Limits:
         return Limits.combine((1.0, part.limits(upper)) for part in self._parts)
@@ -141,12 +145,16 @@ class Composite(Distribution):
 
     @property
     def points(self) -> ArrayLike:
-        return thinned(np.concatenate([np.empty(0), *(landmarks(part) for part in self._parts)]))
+        parts = self._parts
+        return thinned(np.concatenate([np.empty(0), *(landmarks(part, len(parts) > _FEW_PARTS) for part in parts)]))
 
     @property
     def _table_draws(self) -> float | None:
         """A table is the fastest for a smooth law. Drawing from the parts honours what is plugged into them."""
-        return math.inf if self._setup.law.has("sample") and (self._has_atoms or self._is_plugged) else 2**18
+        is_costly = any(part.dist._operands and part.law.table_draws == math.inf for part in self._parts)
+        return (
+            math.inf if self._setup.law.has("sample") and (self._has_atoms or self._is_plugged or is_costly) else 2**18
+        )
 
     @property
     def _table_quantiles(self) -> float | None:
@@ -184,13 +192,14 @@ def is_plugged(dist: Distribution) -> bool:
 
 
 @quietly
-def landmarks(part: Part) -> Array:
+def landmarks(part: Part, only_poles: bool = False) -> Array:
     """Where a part's density may be singular or hard to find: its ends, its hints, and its middle if it is narrow."""
     law = part.law
-    marks = np.append(law.hints, [part.low, part.high])
+    ends = np.array([part.low, part.high])
+    marks = np.append(law.hints, ends[part.density(ends) == np.inf] if only_poles and law.is_smooth else ends)
     if abs(law.quartiles[1]) > 100 * law.spread:
         marks = np.append(marks, law.quartiles[1])
-    return marks[np.isfinite(marks)]  # type: ignore[no-any-return]
+    return marks[np.isfinite(marks)]
 
 
 def thinned(points: Array) -> Array:

@@ -1,6 +1,7 @@
 """The least and the greatest of independent draws."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 
@@ -11,6 +12,7 @@ from numpy.random import Generator
 from distkit.compose.atomic import Constant, as_distribution
 from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.clipping import clip
+from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
@@ -25,12 +27,24 @@ from distkit.numerics.logs import log1p
 
 def minimum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
     """The law of the least of independent draws, one from each."""
-    return Extreme(tuple(as_distribution(dist, "each argument") for dist in (first, *others)), is_least=True)
+    return _extreme((first, *others), is_least=True)
 
 
 def maximum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
     """The law of the greatest of independent draws, one from each."""
-    return Extreme(tuple(as_distribution(dist, "each argument") for dist in (first, *others)), is_least=False)
+    return _extreme((first, *others), is_least=False)
+
+
+def _extreme(arguments: tuple[Distribution | float, ...], is_least: bool) -> Distribution:
+    """The greatest of a greatest is one flat list, so that folding many laws nests nothing."""
+    dists = [as_distribution(dist, "each argument") for dist in arguments]
+    opened = [
+        dist.dists if type(dist) is Extreme and dist.is_least == is_least and dist.inverter is None else None
+        for dist in dists
+    ]
+    flat = [(dist,) if inner is None else inner for dist, inner in zip(dists, opened, strict=True)]
+    result = Extreme(flat[0] + tuple(itertools.chain.from_iterable(flat[1:])), is_least)
+    return note_flattened(result, [(dist, inner is not None) for dist, inner in zip(dists, opened, strict=True)])
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -73,8 +87,8 @@ class Extreme(Composite):
         # Each is beyond x while all before it are not: a sum of positive terms.
         total, none_yet = full(x, 0.0), full(x, 1.0)
         for part in parts:
-            total += none_yet * part.tail(x, upper)
-            none_yet *= part.tail(x, not upper)
+            total += none_yet * (beyond := part.tail(x, upper))
+            none_yet *= 1 - beyond  # where this loses digits, the total is already near 1
         return lesser(total, 1.0)
 
     def _one_at(self, value: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:

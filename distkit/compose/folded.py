@@ -27,6 +27,8 @@ class Folded(Rewritten):
     positive: Arithmetic
     text: str
 
+    _calls_of_base = 6
+
     @property
     def _operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
@@ -51,7 +53,7 @@ class Folded(Rewritten):
             (Truncated(self.base, 0.0, math.inf), self.positive),
         ]
         held = [(through(side, step), log) for side, step in sides if (log := side.log_total()) > -math.inf]
-        return _Sides([dist for dist, _ in held], logs=tuple(log for _, log in held))
+        return _Sides(components=tuple(dist for dist, _ in held), logs=tuple(log for _, log in held))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         x = draws_of(self.base, count, rng)
@@ -77,6 +79,7 @@ class Folded(Rewritten):
 class _Sides(Mixture):
     """A mixture whose weights are given as logs, since one side may underflow."""
 
+    components: tuple[Distribution, ...] = attrs.field(kw_only=True)
     logs: tuple[float, ...] = attrs.field(kw_only=True)
 
     @property

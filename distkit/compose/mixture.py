@@ -4,6 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import attrs
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from distkit.compose.atomic import as_distribution
 from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.cumulants import cumulant
+from distkit.compose.nesting import nesting_of
 from distkit.compose.part import Part
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
@@ -24,6 +26,9 @@ from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, full, outside, patch, via_array
 from distkit.parameters import frozen_array, non_negative
+
+#: Mixtures of mixtures keep their components as given up to this depth. Deeper ones are flattened.
+_KEPT_DEPTH = 4
 
 
 def _as_components(components: Iterable[Distribution | float]) -> tuple[Distribution, ...]:
@@ -54,6 +59,24 @@ class Mixture(Composite):
             raise ParameterError(f"weights must match the {len(self.components)} components, got {len(self.weights)}")
         if not self._operands:
             raise ParameterError(f"a mixture needs a component with a positive weight, got weights={self.weights}")
+        # As a binary counter carries: folding n laws nests them log n deep, and moves each log n times.
+        while any(map(self._absorbs, self.components)):
+            pairs = [pair for share, part in self._shares for pair in self._spread_out(share, part)]
+            object.__setattr__(self, "weights", tuple(share for share, _ in pairs))
+            object.__setattr__(self, "components", tuple(part for _, part in pairs))
+
+    def _absorbs(self, part: Any) -> bool:
+        is_plain = type(part) is type(self) is Mixture and part.inverter is None
+        return is_plain and nesting_of(part).depth > _KEPT_DEPTH and len(part.components) <= len(self.components)
+
+    def _spread_out(self, share: float, part: Any) -> list[tuple[float, Distribution]]:
+        return [(share * inner, dist) for inner, dist in part._shares] if self._absorbs(part) else [(share, part)]
+
+    @property
+    def _shares(self) -> list[tuple[float, Distribution]]:
+        weights = np.array(self.weights or [1.0] * len(self.components))
+        weights /= weights.max()
+        return list(zip((weights / weights.sum()).tolist(), self.components, strict=True))
 
     @property
     def _operands(self) -> tuple[Distribution, ...]:

@@ -8,6 +8,7 @@ from distkit.compose.atomic import Constant
 from distkit.compose.base import is_plugged
 from distkit.compose.folded import Folded
 from distkit.compose.maps import Arithmetic
+from distkit.compose.nesting import require_room
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.sums import add, has_closed_forms
 from distkit.compose.transformed import through
@@ -20,6 +21,8 @@ from distkit.numerics.arrays import quietly
 def operate(operator: str, left: object, right: object) -> Distribution:
     if isinstance(left, Distribution) and isinstance(right, Distribution):
         if operator in ("+", "-"):
+            require_room(left)
+            require_room(right)
             return add(left, right if operator == "+" else _times(right, -1))
         raise TypeError(
             f"X {operator} Y is not a distribution that distkit can compute; to draw from it, use "

@@ -18,7 +18,7 @@ from distkit.errors import ParameterError
 from distkit.families.beta import Beta
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import TINY
+from distkit.numerics.doubles import EPS, TINY
 from distkit.numerics.elementwise import branch, patch
 from distkit.parameters import positive_count
 
@@ -35,6 +35,8 @@ class OrderStatistic(Composite):
     base: Distribution
     k: int = attrs.field(validator=positive_count)
     n: int = attrs.field(validator=positive_count)
+
+    _calls_of_base = 3
 
     def __attrs_post_init__(self) -> None:
         if self.k > self.n:
@@ -123,7 +125,15 @@ class OrderStatistic(Composite):
 
         return branch(u > 0.5, from_top, lambda _, u: base.quantile(u, False), p, u)
 
-    _table_draws = 2**17
+    def _blur(self) -> float:
+        base, upper = Part(self.base), 2 * self.k > self.n
+        share = self._shapes(upper)[0] / (self.n + 1)
+        return base.law.blur + float(np.ptp(base.quantile(share * (1 + 4 * EPS * np.array([-1, 1])), upper)))
+
+    @property
+    def _table_draws(self) -> float:
+        """An incomplete beta function takes longer the larger its smaller shape, and so does a table."""
+        return 2**17 if min(self._shapes(False)) < 1e5 else math.inf
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         """A beta draw as the shares of two gamma draws, which keeps the digits of both tails."""

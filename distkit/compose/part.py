@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from distkit.compose.nesting import require_room
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import ParameterError
@@ -67,6 +68,7 @@ def at(x: float) -> Array:
 def require_distribution(value: object, name: str) -> Distribution:
     if not isinstance(value, Distribution):
         raise ParameterError(f"{name} must be a Distribution, got {value!r}")
+    require_room(value)
     return value
 
 

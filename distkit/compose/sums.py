@@ -13,6 +13,7 @@ from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
 from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part, at
 from distkit.compose.shifted import MAX_SHIFTS, Shifted
 from distkit.compose.tabulated import as_law, numeric_limits
@@ -27,6 +28,8 @@ from distkit.numerics.decimals import Spacing
 #: A sum promises 1e-8 down to this tail. Its tables keep two digits in hand, for a dozen terms and for the density.
 _LEAST_TAIL = 1e-12
 _PRECISION = Precision(rtol=2e-11, cut=1e-23)
+#: A term is tried against this many before it for a closed form. Trying all would make a long sum quadratic.
+_NEIGHBOURS = 32
 
 
 def has_closed_forms(dist: Distribution, hook: str) -> bool:
@@ -35,21 +38,22 @@ def has_closed_forms(dist: Distribution, hook: str) -> bool:
 
 
 def add(left: Distribution, right: Distribution) -> Distribution:
-    terms: list[Distribution] = []
-    shift: float = 0
-    for term in (*_terms(left), *_terms(right)):
-        if type(term) is Constant and not is_plugged(term):
-            shift = (term + shift).value  # type: ignore[attr-defined]
-            continue
-        for index, earlier in enumerate(terms):
+    for dist, other in ((left, right), (right, left)):
+        if type(other) is Constant and not is_plugged(other):
+            return dist + other.value
+    first, second = _terms(left), _terms(right)
+    near, rest = list(first[-_NEIGHBOURS:]), []
+    for term in second[:_NEIGHBOURS]:
+        for index, earlier in enumerate(near):
             if (closed := _closed_sum(earlier, term) or _closed_sum(term, earlier)) is not None:
-                terms[index] = closed
+                near[index] = closed
                 break
         else:
-            terms.append(term)
-    if not terms:
-        return Constant(shift)
-    return (terms[0] if len(terms) == 1 else Sum(tuple(terms))) + shift
+            rest.append(term)
+    terms = first[:-_NEIGHBOURS] + tuple(near + rest) + second[_NEIGHBOURS:]
+    return (
+        terms[0] if len(terms) == 1 else note_flattened(Sum(terms), [(left, len(first) > 1), (right, len(second) > 1)])
+    )
 
 
 def _terms(dist: Distribution) -> tuple[Distribution, ...]:

@@ -24,7 +24,7 @@ from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, Function, quietly
 from distkit.numerics.decimals import Spacing
-from distkit.numerics.doubles import previous
+from distkit.numerics.doubles import previous, ulp
 from distkit.numerics.elementwise import any_set, choose, clamp, full, patch
 from distkit.numerics.steps import look_up, merged
 
@@ -223,6 +223,11 @@ class Transformed(Composite):
         kinks = Part(self.base).law.kinks
         images = self._forward(kinks) if kinks.size else kinks
         return images[np.isfinite(images)]
+
+    def _blur(self) -> float:
+        base = Part(self.base).law
+        median = base.quartiles[1]
+        return float(np.ptp(self._forward(median + (base.blur + 2 * ulp(median)) * np.array([-1, 1]))))
 
     def _atoms(self) -> ArrayLike:
         return self._images[0]

@@ -43,7 +43,10 @@ def describe_bounds(low: float, high: float) -> str:
 def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
     """The law of X given low <= X <= high."""
     base, (low, high) = Part(require_distribution(dist, "dist")), as_bounds(low, high)
-    result = Truncated(dist, base.as_atom(low, -1), base.as_atom(high, 1))
+    low, high = base.as_atom(low, -1), base.as_atom(high, 1)
+    if type(dist) is Truncated and dist.inverter is None and low <= dist.high and dist.low <= high:
+        return truncate(dist.base, max(low, dist.low), min(high, dist.high))
+    result = Truncated(dist, low, high)
     log_total = result.log_total()
     for upper in (False, True):
         # A tail that is one minus the other cannot tell a small mass out there from none.
@@ -61,6 +64,8 @@ class Truncated(Composite):
     base: Distribution
     low: float
     high: float
+
+    _calls_of_base = 3
 
     @property
     def _operands(self) -> tuple[Distribution, ...]:

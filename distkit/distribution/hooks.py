@@ -12,8 +12,17 @@ ENOUGH = frozenset((*DEFINING, "sample"))
 SUMMARIES = ("mean", "var", "std", "skewness", "kurtosis", "median", "mode", "entropy", "moment")
 #: These can be given as `_name`, or by overriding the public method.
 PUBLIC = (*DEFINING, *SUMMARIES, "hazard", "sample")
-#: The last five are how a composition passes on what its parts know.
-UNDERSCORE_ONLY = ("atoms", "sample_into", "expect_through_parts", "limits_of_parts", "centre", "spacing", "kinks")
+#: The last six are how a composition passes on what its parts know.
+UNDERSCORE_ONLY = (
+    "atoms",
+    "sample_into",
+    "expect_through_parts",
+    "limits_of_parts",
+    "centre",
+    "spacing",
+    "kinks",
+    "blur",
+)
 #: Attributes that are true of one set of formulas, and so are dropped with them.
 CLAIMS = (
     *("_takes_scalars", "_is_smooth", "_points_are_kinks", "_table_draws", "_table_quantiles", "_table_tails"),

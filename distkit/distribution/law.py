@@ -305,6 +305,12 @@ class Law:
         return None if self.listable_atoms is None else Spacing.of(self.listable_atoms)
 
     @lazy
+    def blur(self) -> float:
+        """How far a quantile near the median moves when the values passed between a composition's parts are rounded."""
+        blur = float(self.hooks["blur"]()) if self.has("blur") and not self.has_atoms else 0.0
+        return blur if blur < 1e-6 * self.spread else 0.0
+
+    @lazy
     def quartiles(self) -> Array:
         levels = [0.25, 0.5, 0.75]
         if self.takes_scalars and self.inverter is None:

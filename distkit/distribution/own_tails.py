@@ -42,6 +42,9 @@ def undeclared_atoms(law: "Law") -> tuple[Array, Array]:
                     f"the cdf of {law.owner_name} jumps by {masses[worst]:.6g} at x = {x[worst]}, where its pmf is "
                     f"{declared[worst]:.6g}; check the formula and `support`, or give the atom in `_pmf` and `_atoms`"
                 )
+            listed = law.hooks["atoms"]() if law.has("atoms") else x
+            if (missing := x[(masses > _MISMATCH) & ~np.isin(x, listed)]).size:
+                raise ParameterError(f"{law.label('atoms')} must list every atom, but leaves out x = {missing[0]}")
             x, masses = none
     return x, masses
 

@@ -75,7 +75,7 @@ class Side:
     def table(self) -> Quantile:
         law = self.law
         if not law.lattice:
-            return Table(law.table_rtol).tabulate(self.exact, None)
+            return Table(law.table_rtol).tabulate(self.exact, None, law.blur)
         steps = Steps.covering(self.exact, law.function(self.tail_name))
         return self.exact if steps is None else self._cells(self.exact, steps, False)
 

@@ -6,19 +6,21 @@ import attrs
 
 #: Where an instance keeps its set-up.
 SETUP = "_distkit_setup"
+#: What distkit works out and keeps on an instance has a name that starts so.
+_OURS = "_distkit"
 
 
 def stored(instance: object) -> dict[str, Any]:
     """An object's attributes, from its dict and its slots."""
     state = object.__getstate__(instance)
     parts = state if isinstance(state, tuple) else (state,)
-    return {name: value for part in parts for name, value in (part or {}).items() if name != SETUP}
+    return {name: value for part in parts for name, value in (part or {}).items() if not name.startswith(_OURS)}
 
 
 def without_setup(instance: object) -> object:
     """The state to pickle or copy."""
     state = object.__getstate__(instance)
-    own = {name: value for name, value in vars(instance).items() if name != SETUP}
+    own = {name: value for name, value in vars(instance).items() if not name.startswith(_OURS)}
     return (own, state[1]) if isinstance(state, tuple) else own
 
 

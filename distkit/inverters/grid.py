@@ -29,9 +29,9 @@ class Grid(Quantile):
     and so does everything off the grid: those p go to the pieces, and from there to the exact function.
     """
 
-    def __init__(self, exact: Quantile, rtol: float, jit: bool = False) -> None:
+    def __init__(self, exact: Quantile, rtol: float, jit: bool = False, blur: float = 0.0) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
-        self.pieces = Pieces.fit(exact, rtol)
+        self.pieces = Pieces.fit(exact, rtol, blur)
         bits, degree = _cheapest_layout(self.pieces)
         self.shift = 52 - bits
         powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)

@@ -34,11 +34,11 @@ class Pieces:
     allowed: Array
 
     @classmethod
-    def fit(cls, exact: Quantile, rtol: float) -> "Pieces":
+    def fit(cls, exact: Quantile, rtol: float, blur: float) -> "Pieces":
         octaves = 2.0 ** np.arange(-1 - OCTAVES, -1)
         start = np.outer(octaves, [1, 1.5]).reshape(-1)
         key, width = np.concatenate([start, 1 + start]), np.tile(np.repeat(octaves / 2, 2), 2)
-        scale = _Scale(exact)
+        scale = _Scale(exact, blur)
         rounds: list[_Fits] = []
         parent_error = None
         budget = _MAX_PIECES
@@ -76,10 +76,12 @@ class Pieces:
 class _Scale:
     """What an error in x is measured against: its size, or less for a narrow law far from zero or beside an end."""
 
-    def __init__(self, exact: Quantile) -> None:
+    def __init__(self, exact: Quantile, blur: float) -> None:
         self.low, self.high = sorted((exact.at_zero, exact.at_one))
         first, self.median, third = exact.block(np.array([0.25, 0.5, 0.75]))
         self.spread = abs(third - first)
+        #: It is known only at the median, so it is heeded only if the law is narrow enough to be alike all over.
+        self.blur = blur if blur > 1e-13 * self.spread else 0.0
 
     def __call__(self, x: Array, sensitivity: Array) -> Array:
         size = np.abs(x)
@@ -115,7 +117,7 @@ class _Fits:
 
         self.ends = x[[0, nodes - 1]]
         rise = np.abs(self.ends[1] - self.ends[0])
-        rounding = 2 * ulp(np.abs(self.ends).max(axis=0))
+        rounding = 2 * ulp(np.abs(self.ends).max(axis=0)) + scale.blur
         allowed = rtol * scale(self.ends, rise / width * start)
         self.good: Mask = error <= _SHARE * allowed + rounding
         if parent_error is not None:

@@ -31,13 +31,16 @@ class Table(Inverter):
     def invert(self, curve: Curve) -> Quantile:
         return self.tabulate(Newton().invert(curve), curve.cdf if curve.lattice else None)
 
-    def tabulate(self, exact: Quantile, lattice_tail: Function | None) -> Quantile:
-        """A fast copy of `exact`. On a lattice, `lattice_tail` is the function that `exact` inverts."""
+    def tabulate(self, exact: Quantile, lattice_tail: Function | None, blur: float = 0.0) -> Quantile:
+        """A fast copy of `exact`. On a lattice, `lattice_tail` is the function that `exact` inverts.
+
+        `blur` is an absolute error that `exact` itself has, and which it would be endless to fit.
+        """
         with np.errstate(all="ignore"):
             if lattice_tail is not None:
                 steps = Steps.covering(exact, lattice_tail)
                 return exact if steps is None else Cells(exact, steps, self.jit)
-            return Grid(exact, max(self.rtol, _FINEST), self.jit)
+            return Grid(exact, max(self.rtol, _FINEST), self.jit, blur)
 
 
 #: The exact quantiles themselves are no better than this.
