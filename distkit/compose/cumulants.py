@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import attrs
 
+from distkit.compose.atomic import Atomic
 from distkit.compose.base import Rewritten
 from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.query import Query
-from distkit.distribution.table_tails import is_tabulated, with_far_tails
+from distkit.distribution.table_tails import is_tabulated, with_cut_list, with_far_tails
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.decimals import Spacing
 
@@ -49,6 +50,8 @@ class WithCumulants(Rewritten):
 
     def _expect_through_parts(self, query: Query) -> Integral:
         setup, over_table = self._setup, super()._expect_through_parts
+        if isinstance(self._equivalent.dist, Atomic):
+            return with_cut_list(setup.law, query, over_table(query))
         if not is_tabulated(setup.law):
             return over_table(query)
         return with_far_tails(

@@ -2,6 +2,7 @@
 
 import math
 
+import attrs
 import numpy as np
 
 from distkit.compose.atomic import Constant
@@ -11,11 +12,13 @@ from distkit.compose.maps import Arithmetic
 from distkit.compose.nesting import require_room
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.sums import add, has_closed_forms
-from distkit.compose.transformed import through
+from distkit.compose.transformed import Transformed, through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Distribution
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import quietly
+
+_EXP = Arithmetic("exp", 0, True)
 
 
 def operate(operator: str, left: object, right: object) -> Distribution:
@@ -47,12 +50,14 @@ def operate(operator: str, left: object, right: object) -> Distribution:
 
 def exp(dist: Distribution) -> Distribution:
     """The law of exp(X)."""
-    return through(require_distribution(dist, "dist"), Arithmetic("exp", 0, True))
+    return through(require_distribution(dist, "dist"), _EXP)
 
 
 @quietly
 def log(dist: Distribution) -> Distribution:
     """The law of log(X), for a positive X."""
+    if type(dist) is Transformed and dist.inverter is None and dist.maps[-1] == _EXP and not dist.base._lattice:
+        return attrs.evolve(dist, maps=dist.maps[:-1]) if len(dist.maps) > 1 else dist.base  # exp could overflow
     _require_no_zero(require_distribution(dist, "dist"), "log")
     return through(_non_negative(dist, "log"), Arithmetic("log", 0, True))
 

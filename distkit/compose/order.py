@@ -14,18 +14,23 @@ from distkit.distribution.base import Distribution
 from distkit.distribution.between import log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
-from distkit.errors import ParameterError
+from distkit.errors import NumericalError, ParameterError
 from distkit.families.beta import Beta
 from distkit.numerics import beta
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import EPS, TINY
 from distkit.numerics.elementwise import branch, patch
 from distkit.parameters import positive_count
 
 
+@quietly
 def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
     """The law of the k-th smallest of n independent draws: the least for k = 1, the greatest for k = n."""
-    return OrderStatistic(require_distribution(dist, "dist"), k, n)
+    result = OrderStatistic(require_distribution(dist, "dist"), k, n)
+    for upper in (False, True):
+        if (limit := Part(dist).limits(upper).quantile) and result._shapes(upper)[0] / result.n < limit.least:
+            raise NumericalError(limit.message)
+    return result
 
 
 @attrs.frozen(slots=False, repr=False)

@@ -17,14 +17,14 @@ from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import attempt
-from distkit.distribution.limits import Limit, Limits
+from distkit.distribution.limits import UNSEEN, Limit, Limits
 from distkit.distribution.pinned import Pinned
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, Function, quietly
 from distkit.numerics.decimals import Spacing
-from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.doubles import HUGE, TINY, previous, ulp
 from distkit.numerics.elementwise import any_set, choose, clamp, full, patch
 from distkit.numerics.steps import look_up, merged
 
@@ -255,13 +255,28 @@ class Transformed(Composite):
         return attempt(Part(self.base).law, inner)
 
     def _limits_of_parts(self, upper: bool) -> Limits:
-        limits = Part(self.base).limits(upper == self._rising)
-        if not (self._range and self._range[2]):
-            return limits
-        lost = self._range[2]
-        message = f"the map of {self._label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
-        limit = Limit(lost * _LOST_SHOWS, message + "; truncate the distribution first")
-        return Limits.combine([(1.0, limits), (1.0, Limits(None, limit, limit, limit))])
+        limits = [Part(self.base).limits(upper == self._rising), self._beyond_doubles(upper == self._rising)]
+        if self._range and (lost := self._range[2]):
+            message = (
+                f"the map of {self._label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
+            )
+            limit = Limit(lost * _LOST_SHOWS, message + "; truncate the distribution first")
+            limits.append(Limits(None, limit, limit, limit))
+        return Limits.combine((1.0, each) for each in limits)
+
+    def _beyond_doubles(self, upper: bool) -> Limits:
+        """A log or a root brings values that no double can hold, such as 1e-400, back among ordinary ones."""
+        base = Part(self.base)
+        end = base.high if upper else base.low
+        if (end and math.isfinite(end)) or base.law.has_atoms or all(step.is_linear for step in self.maps):
+            return Limits()
+        last = at(math.copysign(HUGE, end) if end else -TINY if upper else TINY)
+        image, limit = self._forward(np.append(last, end))
+        if image == limit or not 1e-290 < abs(image) < 1e290 or not (lost := base.tail(last, upper)[0]) > 1e-300:
+            return Limits()
+        message = f"{base.dist!r} has a mass of {lost:.1g} beyond {last[0]:.1g}, where doubles end, so {self._label()} "
+        beyond = Limit(lost, message + "cannot be followed into that tail; write its density with `from_logpdf`")
+        return Limits(beyond if lost > UNSEEN else None, beyond, beyond, beyond)
 
     def _unused_hooks(self) -> set[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""

@@ -47,6 +47,8 @@ def call_on_array(
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{label} must return real numbers, got {repr(values)[:80]}")
+    if np.ma.is_masked(values):
+        array = np.where(values.mask, np.nan, array)
     if array.ndim == 0:
         # A sum or maximum over the whole array must not pass for a constant.
         ends = (call_on_array(function, label, end)[0] for end in (x[:1], x[-1:]))

@@ -11,6 +11,7 @@ from distkit.derive.isolated import MAX_TERMS, Isolated
 from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.law import Law
+from distkit.distribution.limits import Limits
 from distkit.distribution.one_rule import by_double_exponential, over_window
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, Signed, weighted
@@ -139,7 +140,7 @@ def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) 
     if not total.error <= total.rtol * (total.size + np.exp(np.log(beside) - total.log_unit)):
         hook = "`_logpmf`" if law.lattice else "`_logpdf`"
         cure = f"define {hook}, or give it in closed form"
-        if is_tabulated(law):
+        if law.has("limits_of_parts") and Limits.of(law, "sf").table_rtol:
             cure = "cap the heaviest part with `clip`, or use `estimate`"
         raise NumericalError(
             f"{what} of {law.owner_name} did not converge (relative error {total.error / total.size:.1g}): it may "
@@ -156,6 +157,10 @@ def loses_digits(side: Side) -> bool:
 
 def _over_quantiles(law: Law, query: Query) -> Integral:
     """The mean of g over the quantiles, each half from its own end if that is sharp."""
+
+    for limits in (Limits.of(law, tail) for tail in ("cdf", "sf")):
+        if limits.log and limits.noise > _BLUNT_RTOL:  # as in a truncation far out; refining would only chase it
+            raise NumericalError(limits.log.message)
 
     def half(upper: bool) -> Integral:
         side = law.upper if upper else law.lower

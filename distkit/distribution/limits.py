@@ -15,7 +15,7 @@ from distkit.numerics.doubles import EPS, TINY
 #: One minus the other tail is good to 2e-16, which leaves under four digits here.
 LEAST_BY_SUBTRACTION = 1e-12
 #: A plain tail may be 0 in place of less than this, so that a formula such as 3^k / k! can be asked about any k.
-_UNSEEN = 1e-100
+UNSEEN = 1e-100
 
 
 @attrs.frozen
@@ -105,7 +105,7 @@ class Limits:
             if overflow := law.mass.overflows[upper]:
                 message = f"the formula of {name} overflows at x = {overflow[0]}, which cuts off its {side} tail; "
                 limit = Limit(fade[1], message + f"give its log, with `_log{'pmf' if law.lattice else 'pdf'}`")
-                limits = cls(limit if overflow[1] > _UNSEEN else None, limit, limit, limit)
+                limits = cls(limit if overflow[1] > UNSEEN else None, limit, limit, limit)
         least = law.mass.least_reliable_tail(upper)
         if least > max(1e-300, limits.quantile.least if limits.quantile else 0):
             limit = Limit(

@@ -81,7 +81,7 @@ class Pointwise:
             side = law.upper if name.endswith("sf") else law.lower
             return partial(self._log_quantiles if name == side.log_name else self._quantiles, side)
         if name == "expected_shortfall":
-            return blockwise(partial(expected_shortfall, law))
+            return blockwise(self._shortfall)
         if name == "hazard":
             return self._tabulated_if_many(name, self._own_hazard) if law.has("hazard") else self._hazards
         function = law.function(name)
@@ -108,6 +108,10 @@ class Pointwise:
     def _log_quantiles(self, side: Side, log_p: Array, out: Array) -> None:
         self.guards.require_log_quantiles(side, log_p)
         side.fill_from_log(log_p, out)
+
+    def _shortfall(self, p: Array) -> Array:
+        self.guards.require_quantiles(self.law.upper, 1 - p)
+        return expected_shortfall(self.law, p)
 
     def _own_hazard(self, x: Array) -> Array:
         domain, hook = self.law.domain, partial(call_on_array, self.law.hooks["hazard"], self.law.label("hazard"))

@@ -127,7 +127,7 @@ class Side:
                 else self._by_newton
             )
         if not law.has_forward_hook:
-            quantile = Quantile(self._checked(guess, None), *self.ends)
+            quantile = Quantile(self._checked(self._whole(guess) if law.lattice else guess, None), *self.ends)
             monotone_rungs(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
             return quantile
         answer = self._checked(guess, lambda p: self._by_newton.block(p))
@@ -251,6 +251,20 @@ class Side:
 
     def _hook(self, name: str) -> Function:
         return partial(call_on_array, self.law.hooks[name], self.law.label(name))
+
+    def _whole(self, quantile: Function) -> Function:
+        """With no tail to correct it against, a lattice's quantile hook must be exact."""
+
+        def function(p: Array) -> Array:
+            x = quantile(p)
+            if (wrong := x % 1 > 0).any():
+                raise ParameterError(
+                    f"the quantile hook of {self.law.owner_name} must give whole numbers, since it has no `_pmf` or "
+                    f"`_cdf` beside it, but gave {x[wrong][0]} at {p[wrong][0]}"
+                )
+            return x
+
+        return function
 
     def _checked(
         self,

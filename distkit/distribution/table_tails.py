@@ -39,8 +39,7 @@ def with_far_tails(
 ) -> Integral:
     """`over_table` within the reach of the table, plus what lies beyond."""
     tails = [tail for side in (law.lower, law.upper) if (tail := _FarTail.of(law, side))]
-    table_rtol = Limits.of(law, "sf").table_rtol
-    rtol = max(query.rtol, _SUM_RTOL if table_rtol < _FINE_TABLE else _COMPOUND_RTOL)
+    table_rtol, rtol = Limits.of(law, "sf").table_rtol, _promised(law, query)
     ends = {tail.way: tail.x[-1] for tail in tails}
     window = float(ends.get(-1, -math.inf)), float(ends.get(1, math.inf))
 
@@ -67,6 +66,24 @@ def with_far_tails(
         for rest, tail in zip(rests, tails, strict=True)
     ]
     return attrs.evolve(sum(excused, total), rtol=rtol)
+
+
+def with_cut_list(law: Law, query: Query, total: Integral) -> Integral:
+    """`total` over the listed atoms of a sum. Where the list was cut, the rest may hold as much as its last decades."""
+    x, masses = law.atoms
+    is_faint = np.zeros(x.size, np.bool_)
+    for tail, end, order in (("cdf", law.domain.low, slice(None)), ("sf", law.domain.high, slice(None, None, -1))):
+        if (limit := Limits.of(law, tail).log) and x[order][0] != end:
+            is_faint |= (np.cumsum(masses[order]) < limit.least * _REACH / _STEP)[order]
+    if not is_faint.any():
+        return total
+    logs, sign = query.g(x[is_faint])
+    doubt = Integral.of_terms(np.nan_to_num(logs, nan=-np.inf) + np.log(masses[is_faint]), sign)
+    return total + Integral(0.0, 0.0, doubt.size, doubt.log_unit, _promised(law, query))
+
+
+def _promised(law: Law, query: Query) -> float:
+    return max(query.rtol, _SUM_RTOL if Limits.of(law, "sf").table_rtol < _FINE_TABLE else _COMPOUND_RTOL)
 
 
 def _error(integral: Integral) -> float:
