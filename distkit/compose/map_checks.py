@@ -119,14 +119,18 @@ def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, 
     quartiles = forward(base.law.quartiles)
     blur = 8 * float(ulp(np.nan_to_num(abs(quartiles[2] - quartiles[0]))))
     low, high = (_last_monotone(forward, base, upper, upper == rising, blur) for upper in (False, True))
-    beyond = base.tail_before(at(low), False)[0] * (low > base.low) + base.tail(at(high), True)[0]
-    if beyond > NEGLIGIBLE:
-        place = low if base.tail(at(high), True)[0] < beyond / 2 else high
+    lost = base.tail_before(at(low), False)[0] * (low > base.low), base.tail(at(high), True)[0]
+    if sum(lost) > NEGLIGIBLE:
         raise ParameterError(
             f"forward must be strictly monotone where {base.dist!r} has mass, but it turns or is undefined beyond x = "
-            f"{place}, which leaves out a mass of {beyond:.1g}; truncate the distribution"
+            f"{low if lost[0] > lost[1] else high}, which leaves out a mass of {sum(lost):.1g}; truncate the distribution"
         )
-    return low, high, float(beyond)
+    # As much again is left out, or a pole at the turn would carry every moment.
+    low, high = (
+        base.quantile(at(2 * mass), upper)[0] if mass > 1e-300 else end
+        for upper, mass, end in zip((False, True), lost, (low, high), strict=True)
+    )
+    return low, high, 2 * float(sum(lost))
 
 
 def _last_monotone(forward: Function, base: Part, upper: bool, grows: bool, blur: float) -> float:

@@ -30,7 +30,7 @@ from distkit.numerics.steps import look_up, merged
 
 ArrayFunction = Callable[[Array], ArrayLike]
 #: Mass that a map misplaces shows in the eighth digit of a tail this many times as large.
-_LOST_SHOWS = 1e8
+_LOST_SHOWS = 5e7
 
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")
 
