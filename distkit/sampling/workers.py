@@ -3,6 +3,7 @@
 import collections
 import itertools
 import numbers
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -38,7 +39,7 @@ def in_order(
     def results(executor: Executor, group: int, window: int) -> Iterator[Result]:
         remaining = iter(tasks)
         while some := list(itertools.islice(remaining, group)):
-            pending.append(executor.submit(_run, job, some))
+            pending.append(executor.submit(_run, job, some, uuid.uuid4().hex))
             if len(pending) >= window:
                 yield from pending[0].result()
                 pending.popleft()
@@ -63,5 +64,6 @@ def in_order(
 
 
 @quietly
-def _run(job: Callable[[Task], Result], tasks: list[Task]) -> list[Result]:
+def _run(job: Callable[[Task], Result], tasks: list[Task], _token: str) -> list[Result]:
+    """Dask answers a call with the result of an earlier one that had equal arguments, so each gets a unique token."""
     return [job(task) for task in tasks]
