@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from distkit.numerics.arrays import Array, spans
+from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Design, independent
 from distkit.sampling.source import Streamed
 from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM
@@ -22,25 +23,27 @@ _MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 class LatinHypercube(Streamed):
     """In every dimension, each of n equal strata holds exactly one of the n draws."""
 
-    def _design(self, count: int, dimensions: int, rng: Generator) -> Design:
-        return _Strata(count, rng.integers(0, 2**64, (dimensions, _ROUNDS), dtype=np.uint64))
+    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+        long_columns = layout.width if layout.length > CHUNK else 1
+        return _Strata(layout, rng.integers(0, 2**64, (long_columns, dimensions, _ROUNDS), dtype=np.uint64))
 
 
 @attrs.frozen(eq=False)
 class _Strata:
-    count: int
+    layout: Layout
     keys: NDArray[np.uint64]
 
     def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
-        out = independent(dimensions, rows, rng)
-        if self.count <= CHUNK:
-            out += rng.permuted(np.broadcast_to(np.arange(self.count), out.shape), axis=1)
-        else:  # a shuffle of the whole request would have to be stored
-            index = np.arange(rows.start, rows.stop, dtype=np.uint64)
-            for row, keys in zip(out, self.keys[dimensions.start : dimensions.stop], strict=True):
+        out, count, (columns, part) = independent(dimensions, rows, rng), self.layout.length, self.layout.locate(rows)
+        if count <= CHUNK:
+            strata = np.broadcast_to(np.arange(count), (len(out), len(columns), count))
+            out += rng.permuted(strata, axis=2).reshape(out.shape)
+        else:  # a shuffle of the whole column would have to be stored
+            index = np.arange(part.start, part.stop, dtype=np.uint64)
+            for row, keys in zip(out, self.keys[columns.start, dimensions.start : dimensions.stop], strict=True):
                 for span in spans(row.size):
-                    row[span] += _permute(index[span], self.count, keys)
-        out /= max(self.count, 1)
+                    row[span] += _permute(index[span], count, keys)
+        out /= max(count, 1)
         return np.minimum(out, GREATEST_UNIFORM, out=out)
 
 

@@ -1,5 +1,6 @@
 """A request as chunks, each with its own stream and its own rows of the design."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -9,6 +10,7 @@ from numpy.random import SFC64, Generator, SeedSequence
 
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
+from distkit.sampling.layout import Layout
 from distkit.sampling.streams import CHUNK, draw_uniforms
 
 
@@ -17,6 +19,14 @@ class Design(Protocol):
 
     def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
         """A new array with one row per dimension. `rng` is the stream of the chunk that holds `rows`."""
+
+
+class OrderedDesign(ABC):
+    """A design whose rows follow a pattern that every call shares. That is harmless only in a mean."""
+
+    @abstractmethod
+    def shuffled(self, rows: slice, rng: Generator) -> Design:
+        """The design of one chunk, with each column's rows in random order."""
 
 
 def independent(dimensions: range, rows: slice, rng: Generator) -> Array:
@@ -65,15 +75,17 @@ class Plan:
     `Generator.spawn` would ignore the generator's state. The streams are SFC64, NumPy's fastest bit generator.
     """
 
-    total: int
+    layout: Layout
     seed: Generator | list[int]
     design: Design | None = None
     dimensions: int | None = None
+    #: Whether the caller sees the order of the draws.
+    shuffle: bool = True
 
     @classmethod
     def of(
         cls,
-        total: int,
+        layout: Layout,
         rng: Generator,
         design: Design | None = None,
         dimensions: int | None = None,
@@ -81,20 +93,26 @@ class Plan:
         detach: bool = False,
     ) -> "Plan":
         """With `detach`, even a single chunk gets a stream of its own."""
-        own = total <= CHUNK and not detach
-        return cls(total, rng if own else rng.integers(0, 2**64, 4, dtype=np.uint64).tolist(), design, dimensions)
+        own = layout.total <= CHUNK and not detach
+        return cls(layout, rng if own else rng.integers(0, 2**64, 4, dtype=np.uint64).tolist(), design, dimensions)
+
+    @property
+    def total(self) -> int:
+        return self.layout.total
 
     @property
     def chunks(self) -> range:
-        return range(max(-(-self.total // CHUNK), 1))
+        return self.layout.chunks
 
     def rows(self, index: int) -> slice:
-        return slice(index * CHUNK, min((index + 1) * CHUNK, self.total))
+        return self.layout.rows(index)
 
     def feed(self, index: int) -> Feed:
-        seed = self.seed
+        seed, rows, design = self.seed, self.rows(index), self.design
         rng = seed if isinstance(seed, Generator) else Generator(SFC64(SeedSequence(seed, spawn_key=(index,))))
-        return Feed(rng, self.rows(index), self.total, self.design, self.dimensions)
+        if design is not None and self.shuffle and isinstance(design, OrderedDesign):
+            design = design.shuffled(rows, rng)
+        return Feed(rng, rows, self.total, design, self.dimensions)
 
     def feeds(self) -> Iterator[Feed]:
         return map(self.feed, self.chunks)

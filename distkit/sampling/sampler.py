@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import quietly
 from distkit.sampling.batches import as_batch, each_array
+from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Feed, Plan, independent
-from distkit.sampling.source import Source
+from distkit.sampling.source import Source, require_source
 from distkit.sampling.streams import Seed, Size, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
 
@@ -47,9 +48,9 @@ class Sampler(ABC, Generic[T_co]):
         """One draw, or a batch of shape `size`. The result is the same for every choice of `workers`."""
         shape = () if size is None else as_shape(size)
         require_workers(workers)
-        plan = self._plan(math.prod(shape), np.random.default_rng(rng), source)
+        plan = self._plan(shape, np.random.default_rng(rng), source)
         draws = self._chunk(plan, 0) if len(plan.chunks) == 1 else self._gather(plan, workers)
-        draws = each_array(lambda array: array.reshape(shape + array.shape[1:]), draws)
+        draws = each_array(partial(plan.layout.arrange, shape), draws)
         return each_array(lambda array: array if array.ndim else array.item(), draws) if size is None else draws
 
     def map(self, function: Callable[[T_co], U]) -> "Sampler[U]":
@@ -72,13 +73,12 @@ class Sampler(ABC, Generic[T_co]):
         self._draw(trial)
         return trial.used
 
-    def _plan(self, count: int, rng: Generator, source: Source | None, *, detach: bool = False) -> Plan:
+    def _plan(self, shape: tuple[int, ...], rng: Generator, source: Source | None) -> Plan:
         if source is None:
-            return Plan.of(count, rng, detach=detach)
-        if not isinstance(source, Source):
-            raise ParameterError(f"source must be a distkit.Source such as PseudoRandom(), got {source!r}")
-        dimensions = self._dimensions()
-        return Plan.of(count, rng, source.design(count, dimensions, rng), dimensions, detach=detach)
+            return Plan.of(Layout(math.prod(shape)), rng)
+        require_source(source)
+        layout, dimensions = source._layout(shape), self._dimensions()
+        return Plan.of(layout, rng, source.design(layout, dimensions, rng), dimensions)
 
     def _chunk(self, plan: Plan, index: int) -> T_co:
         draws = self._draw(feed := plan.feed(index))

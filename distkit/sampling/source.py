@@ -1,41 +1,125 @@
 """Sources of the uniforms that inversion turns into draws."""
 
+import functools
+import inspect
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, real_array
+from distkit.numerics.arrays import Array, extent, real_array
+from distkit.parameters import array_key
+from distkit.sampling.dependence import require_independent
+from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Design, Plan, independent
 from distkit.sampling.streams import GREATEST_UNIFORM, Seed, Size, as_shape
 
 
 class Source(ABC):
-    """A strategy for the uniforms behind `sample(..., source=)` and `estimate`."""
+    """A strategy for the uniforms behind `sample(..., source=)` and `estimate`.
+
+    A subclass defines `uniforms` for an integer `size`. It is called once for each input of a model and for each
+    column of a request, and calls that depend on one another, as ordered strata do, are a `ParameterError`.
+
+    Examples
+    --------
+    >>> class Stratified(dk.Source):
+    ...     def uniforms(self, size, *, rng=None):
+    ...         rng = np.random.default_rng(rng)
+    ...         return (rng.permutation(size) + rng.random(size)) / size
+    >>> (dk.Normal().sample((100, 3), rng=1, source=Stratified()) > 0).sum(axis=0)
+    array([50, 50, 50])
+    """
 
     #: Draws are independent in groups of this many. None says that only whole designs are.
     group: ClassVar[int | None] = None
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        own = inspect.getattr_static(cls, "uniforms")
+        # Ours take any shape already, and so does an override that calls `super()`.
+        if inspect.isfunction(own) and own.__globals__ is not globals() and "__class__" not in own.__code__.co_freevars:
+            cls.uniforms = _column_by_column(own)  # type: ignore[method-assign]
+
     @abstractmethod
     def uniforms(self, size: Size, *, rng: Seed = None) -> Array:
-        """An array of shape `size`, with every value strictly between 0 and 1."""
+        """Values strictly between 0 and 1.
 
-    def design(self, count: int, dimensions: int, rng: Generator) -> Design:
-        """The uniforms of a model with several inputs: by default, one call of `uniforms` for each."""
-        columns = [real_array(self.uniforms(count, rng=rng), "uniforms") for _ in range(dimensions)]
-        for column in columns:
-            if column.shape != (count,):
-                raise ParameterError(f"{self!r} must give uniforms of shape {(count,)}, got {column.shape}")
-        return _Stored(np.array(columns, dtype=np.float64).reshape(dimensions, count))
+        Parameters
+        ----------
+        size : int or tuple of int
+            The shape of the result. The design runs along the first axis, and each column is randomised on its own.
+        rng : seed, optional
+            Whatever `numpy.random.default_rng` takes.
+        """
+
+    def design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+        """The uniforms of a model with several inputs: by default, one call of `uniforms` for each.
+
+        Parameters
+        ----------
+        layout : Layout
+            The request, as `layout.width` columns of `layout.length` draws.
+        dimensions : int
+            How many inputs the model has.
+        rng : numpy.random.Generator
+            The source of all randomness.
+        """
+        size = layout.length if layout.width == 1 else (layout.length, layout.width)
+        values = np.empty((dimensions, layout.width, layout.length))
+        for columns in values:
+            columns[:] = _checked(self, self.uniforms, size, rng).T
+        calls = values.reshape(dimensions * layout.width, layout.length)
+        require_independent(self, calls, functools.partial(_checked, self, self.uniforms, layout.length))
+        return Stored(values.reshape(dimensions, layout.total))
+
+    def _layout(self, shape: tuple[int, ...]) -> Layout:
+        """Independent uniforms have no design to run along an axis."""
+        return Layout(math.prod(shape)) if self.group == 1 else Layout.along_first_axis(shape)
 
 
-@attrs.frozen(eq=False)
-class _Stored:
-    values: Array
+def require_source(source: object) -> None:
+    if not isinstance(source, Source):
+        raise ParameterError(f"source must be a distkit.Source such as PseudoRandom(), got {source!r}")
+
+
+def _checked(source: Source, uniforms: Callable[..., Any], size: Size, rng: Generator) -> Array:
+    values = real_array(uniforms(size, rng=rng), "uniforms").astype(np.float64, copy=False)
+    if values.shape != as_shape(size):
+        raise ParameterError(f"{source!r} must give uniforms of shape {as_shape(size)}, got {values.shape}")
+    for value in extent(values) if values.size else ():
+        if not 0 < value < 1:
+            raise ParameterError(f"{source!r} must give uniforms strictly between 0 and 1, got {value}")
+    return values
+
+
+def _column_by_column(own: Callable[..., Array]) -> Any:
+    """A user's `uniforms`, for any shape. Called directly, it then gives just what `sample` inverts."""
+
+    @functools.wraps(own)
+    def uniforms(self: Source, size: Size, *, rng: Seed = None, **options: Any) -> Array:
+        shape, generator = as_shape(size), np.random.default_rng(rng)
+        layout = self._layout(shape)
+        column = functools.partial(_checked, self, functools.partial(own, self, **options), layout.length)
+        calls = np.empty((layout.width, layout.length))
+        for call in calls:
+            call[:] = column(generator)
+        require_independent(self, calls, column)
+        return layout.arrange(shape, calls.reshape(-1))
+
+    return uniforms
+
+
+@attrs.frozen
+class Stored:
+    """The design of a user's source."""
+
+    values: Array = attrs.field(eq=array_key)
 
     def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
         return self.values[dimensions.start : dimensions.stop, rows].copy()
@@ -45,18 +129,19 @@ class Streamed(Source):
     """A source that works out any chunk of its design on demand, so that it needs no memory for the rest."""
 
     @abstractmethod
-    def _design(self, count: int, dimensions: int, rng: Generator) -> Design: ...
+    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design: ...
 
-    def design(self, count: int, dimensions: int, rng: Generator) -> Design:
+    def design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         is_overridden = type(self).uniforms is not Streamed.uniforms
-        return (super().design if is_overridden else self._design)(count, dimensions, rng)
+        return (super().design if is_overridden else self._design)(layout, dimensions, rng)
 
     def uniforms(self, size: Size, *, rng: Seed = None) -> Array:
         shape, generator = as_shape(size), np.random.default_rng(rng)
-        out = np.empty(math.prod(shape))
-        for feed in Plan.of(out.size, generator, self._design(out.size, 1, generator)).feeds():
+        layout = self._layout(shape)
+        out = np.empty(layout.total)
+        for feed in Plan.of(layout, generator, self._design(layout, 1, generator)).feeds():
             out[feed.rows] = feed.uniforms()[0]
-        return out.reshape(shape)
+        return layout.arrange(shape, out)
 
 
 @attrs.frozen
@@ -65,22 +150,23 @@ class PseudoRandom(Streamed):
 
     group = 1
 
-    def _design(self, count: int, dimensions: int, rng: Generator) -> Design:
+    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         return independent
 
 
 @attrs.frozen
 class Antithetic(Streamed):
-    """Each even draw is followed by its mirror image, 1 - u in every dimension. It helps a monotone model."""
+    """Each even row is followed by its mirror image, 1 - u in every dimension. It helps a monotone model."""
 
     group = 2
 
-    def _design(self, count: int, dimensions: int, rng: Generator) -> Design:
-        return _mirrored_pairs
+    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+        return functools.partial(_mirrored_pairs, layout)
 
 
-def _mirrored_pairs(dimensions: range, rows: slice, rng: Generator) -> Array:
-    out = np.empty((len(dimensions), rows.stop - rows.start))
-    out[:, ::2] = first = independent(dimensions, slice(0, (out.shape[1] + 1) // 2), rng)
-    out[:, 1::2] = np.minimum(1 - first[:, : out.shape[1] // 2], GREATEST_UNIFORM)
-    return out
+def _mirrored_pairs(layout: Layout, dimensions: range, rows: slice, rng: Generator) -> Array:
+    columns, part = layout.locate(rows)
+    out = np.empty((len(dimensions) * len(columns), len(part)))
+    out[:, ::2] = first = independent(range(len(out)), slice(0, (len(part) + 1) // 2), rng)
+    out[:, 1::2] = np.minimum(1 - first[:, : len(part) // 2], GREATEST_UNIFORM)
+    return out.reshape(len(dimensions), rows.stop - rows.start)

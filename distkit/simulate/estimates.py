@@ -9,14 +9,16 @@ from typing import Any
 import attrs
 import numpy as np
 import scipy
+from numpy.random import Generator
 
 from distkit.errors import NumericalError, ParameterError
 from distkit.extras import load_extra
 from distkit.numerics.arrays import quietly
 from distkit.parameters import Range
+from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Plan
 from distkit.sampling.sampler import Sampler
-from distkit.sampling.source import Source, Streamed
+from distkit.sampling.source import Source, Streamed, require_source
 from distkit.sampling.streams import CHUNK, Seed, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
 from distkit.simulate.tally import Summary, Tally
@@ -96,22 +98,19 @@ def estimate(
     if not isinstance(sampler, Sampler):
         raise ParameterError(f"estimate takes a distribution or a sampler, got {sampler!r}")
     require_workers(workers)
+    if source is not None:
+        require_source(source)
     group, total = getattr(source, "group", 1), math.prod(as_shape(size))
     if total < 2 * (group or 1):
         raise ParameterError(f"size must be at least {2 * (group or 1)} for a standard error, got {size}")
     longest = _STREAMED_REPLICATE if isinstance(source, Streamed) else _STORED_REPLICATE
     replicates = 1 if group else min(max(_REPLICATES, -(-total // longest)), total)
-    generator = np.random.default_rng(rng)
-
-    def tasks() -> Iterator[tuple[Plan, int]]:
-        for k in range(replicates):
-            plan = sampler._plan((total + k) // replicates, generator, source, detach=replicates > 1)
-            yield from ((plan, index) for index in plan.chunks)
-
+    plans = _plans(sampler, total, replicates, np.random.default_rng(rng), source)
+    tasks = ((plan, index) for plan in plans for index in plan.chunks)
     whole, replicate, means = Summary(), Tally(), Tally()
     workers = workers if replicates > 1 or total > CHUNK else 1
     job = partial(_summarise, sampler, group)
-    with _progress_bar(total, progress) as advance, in_order(job, tasks(), workers, _CHUNKS_PER_TASK) as results:
+    with _progress_bar(total, progress) as advance, in_order(job, tasks, workers, _CHUNKS_PER_TASK) as results:
         for summary, ends_replicate in results:
             whole, replicate = whole + summary, replicate + summary.draws
             if ends_replicate:
@@ -120,6 +119,17 @@ def estimate(
     whole = whole if group else attrs.evolve(whole, groups=means)
     value = whole.non_zero / total if whole.is_binary else whole.draws.mean
     return Estimate(value, whole.groups.stderr, total, whole, group)
+
+
+def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, source: Source | None) -> Iterator[Plan]:
+    if source is None:
+        yield Plan.of(Layout(total), rng)
+        return
+    dimensions = sampler._dimensions()
+    for k in range(replicates):
+        layout = Layout((total + k) // replicates)
+        design = source.design(layout, dimensions, rng)
+        yield attrs.evolve(Plan.of(layout, rng, design, dimensions, detach=replicates > 1), shuffle=False)
 
 
 def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, bool]:

@@ -22,6 +22,12 @@ def test_every_choice_gives_the_same_bits(sampler, source):
             np.testing.assert_equal(sampler.sample(SIZE, rng=1, source=source, workers=workers), wanted)
 
 
+@pytest.mark.parametrize("source", [dk.Antithetic(), dk.LatinHypercube(), dk.Sobol()], ids=repr)
+@pytest.mark.parametrize("size", [(1001, 300), (CHUNK + 1, 2)], ids=str)
+def test_columns_have_the_same_bits_too(source, size):
+    np.testing.assert_equal(*(dk.Uniform().sample(size, rng=1, source=source, workers=workers) for workers in (1, 2)))
+
+
 def test_other_processes_leave_the_generator_in_the_same_state():
     first, second = np.random.default_rng(1), np.random.default_rng(1)
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
@@ -32,7 +38,7 @@ def test_other_processes_leave_the_generator_in_the_same_state():
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
-def test_a_dask_cluster_runs_a_model_with_lambdas():
+def test_a_dask_cluster_runs_a_model_with_lambdas(tmp_path):
     from distributed import Client, LocalCluster
 
     model = dk.from_pdf(lambda x: np.exp(-(x**4))).map(lambda x: x * x)
@@ -44,6 +50,15 @@ def test_a_dask_cluster_runs_a_model_with_lambdas():
         assert remote == dk.estimate(model, SIZE, rng=1, source=dk.Sobol())
         with pytest.raises(ZeroDivisionError):
             model.map(lambda x: 1 // 0).sample(SIZE, workers=workers)
+
+        # Dask keeps a result for as long as its future lives, which is otherwise up to the garbage collector.
+        futures, submit, file = [], client.submit, tmp_path / "level"
+        client.submit = lambda *arguments, **options: futures.append(submit(*arguments, **options)) or futures[-1]
+        reader = dk.Uniform().map(lambda u: 0 * u + float(file.read_text()))
+        for level in (1, 2):
+            file.write_text(str(level))
+            assert dk.estimate(reader, CHUNK + 1, rng=1, workers=workers).value == level
+            assert (reader.sample(CHUNK + 1, rng=1, workers=workers) == level).all()
 
 
 def test_ctrl_c_cancels_what_has_not_started():
