@@ -87,7 +87,8 @@ class Batch(Model[NDArray[Any]]):
         if feed.aligned and shape:
             if shape[0] != feed.count:
                 raise ParameterError(
-                    f"inside then, a Batch must have a row for each of the {feed.count} draws, got shape {shape}"
+                    f"inside then, a Batch must have a row for each of the {feed.count} draws, got shape {shape}; "
+                    "broadcast fixed parameters to a row for each draw, or draw that Batch in a Joint before then"
                 )
             shape = shape[1:]
         out = np.empty((feed.count, *shape), np.int64 if issubclass(self.family, Discrete) else np.float64)

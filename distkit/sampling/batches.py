@@ -19,6 +19,12 @@ def each_array(function: Callable[..., Any], batch: Any, *others: Any) -> Any:
     return function(batch, *others)
 
 
+def arrays_of(batch: Any) -> list[NDArray[Any]]:
+    arrays: list[NDArray[Any]] = []
+    each_array(arrays.append, batch)
+    return arrays
+
+
 def as_batch(value: Any, count: int, label: str) -> Any:
     def checked(part: Any) -> NDArray[Any]:
         array = np.asarray(part)

@@ -11,6 +11,7 @@ from numpy.random import SFC64, Generator, SeedSequence
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 from distkit.sampling.layout import Layout
+from distkit.sampling.probe import Probe
 from distkit.sampling.streams import CHUNK, draw_uniforms
 
 
@@ -49,6 +50,8 @@ class Feed:
     used: int = 0
     #: Whether the sampler was built by `then`, from this chunk's own draws.
     aligned: bool = False
+    #: If set, each `map` and `then` leaves here a check of its function, to be run after the draws.
+    probes: list[Probe] | None = None
 
     @property
     def count(self) -> int:
@@ -81,6 +84,8 @@ class Plan:
     dimensions: int | None = None
     #: Whether the caller sees the order of the draws.
     shuffle: bool = True
+    #: Whether the request ends with this plan, as it does but for the replicates of an estimate.
+    is_last: bool = True
 
     @classmethod
     def of(

@@ -1,6 +1,6 @@
 """The base of everything that samples, and the two ways to chain it."""
 
-import copy
+import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,11 +12,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from distkit.errors import ParameterError
-from distkit.numerics.arrays import quietly
+from distkit.errors import NumericalError, ParameterError
+from distkit.numerics.arrays import Array, quietly
 from distkit.sampling.batches import as_batch, each_array
 from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Feed, Plan, independent
+from distkit.sampling.probe import ROWS, Positions, Probe, on_a_few_rows, pool
 from distkit.sampling.source import Source, require_source
 from distkit.sampling.streams import Seed, Size, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
@@ -26,6 +27,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 #: Chunks in one message to an executor: 8 MB for a single input.
 CHUNKS_PER_TASK = 4
+#: Where a model notes that its functions have passed the probe.
+_PROBED = "_distkit_probed"
 
 
 class Sampler(ABC, Generic[T_co]):
@@ -54,11 +57,35 @@ class Sampler(ABC, Generic[T_co]):
         return each_array(lambda array: array if array.ndim else array.item(), draws) if size is None else draws
 
     def map(self, function: Callable[[T_co], U]) -> "Sampler[U]":
-        """The sampler of `function`'s results. It gets batches, and must treat each draw on its own."""
+        """The sampler of `function`'s results.
+
+        Parameters
+        ----------
+        function : callable
+            From a batch of draws to a batch with as many rows. It must treat each row on its own: at first use it is
+            tried again on 16 rows, and one like `x - x.mean()` is a `ParameterError`.
+
+        Examples
+        --------
+        >>> dk.Uniform(2, 3).map(np.floor).sample(3)
+        array([2., 2., 2.])
+        """
         return Mapped(self, function)
 
     def then(self, function: Callable[[T_co], "Sampler[U]"]) -> "Sampler[U]":
-        """One draw, for each of these, from the sampler that `function` builds from them."""
+        """One draw, for each of these, from the sampler that `function` builds from them.
+
+        Parameters
+        ----------
+        function : callable
+            From a batch of draws to a sampler, in which each `Batch` has a row for each draw. Like the function of
+            `map`, it must treat each row on its own.
+
+        Examples
+        --------
+        >>> dk.Gamma(shape=3).then(lambda rate: dk.Batch(dk.Poisson, rate=rate)).sample(5).shape
+        (5,)
+        """
         return Chained(self, function)
 
     def _draw(self, feed: Feed) -> T_co:
@@ -81,9 +108,24 @@ class Sampler(ABC, Generic[T_co]):
         return Plan.of(layout, rng, source.design(layout, dimensions, rng), dimensions)
 
     def _chunk(self, plan: Plan, index: int) -> T_co:
-        draws = self._draw(feed := plan.feed(index))
+        feed = plan.feed(index)
+        # Probing comes last, so that a function with a generator of its own has made all its draws.
+        if plan.is_last and _PROBED not in vars(self) and feed.rows.stop == plan.total:
+            feed.probes = []
+        draws = self._draw(feed)
         feed.require_same_inputs()
+        if feed.probes:
+            self._probe(feed)
         return draws
+
+    def _probe(self, feed: Feed) -> None:
+        if feed.count < ROWS:
+            feed = Feed(np.random.default_rng(0), slice(0, ROWS), ROWS, feed.design and independent, probes=[])
+            with on_a_few_rows("a model"):
+                self._draw(feed)
+        for probe in feed.probes or ():
+            probe.run()
+        vars(self)[_PROBED] = True
 
     def _gather(self, plan: Plan, workers: Workers) -> Any:
         def stored(whole: NDArray[Any], part: NDArray[Any], rows: slice) -> NDArray[Any]:
@@ -125,7 +167,16 @@ class Mapped(Model[T]):
     function: Callable[[Any], T] = attrs.field(validator=_require_function)
 
     def _draw(self, feed: Feed) -> T:
-        return as_batch(self.function(self.inner._draw(feed)), feed.count, "the function given to map")  # type: ignore[no-any-return]
+        draws = self.inner._draw(feed)
+        if feed.probes is None:
+            return self._apply(draws, feed.count)
+        inputs, result = pool(draws), self._apply(draws, feed.count)
+        label = f"the function given to map, {_name(self.function)},"
+        feed.probes.append(Probe(label, lambda some, rows: self._apply(some, rows.size), inputs, pool(result)))
+        return result
+
+    def _apply(self, draws: Any, count: int) -> T:
+        return as_batch(self.function(draws), count, "the function given to map")  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return f"{self.inner!r}.map({_name(self.function)})"
@@ -137,16 +188,38 @@ class Chained(Model[T]):
     function: Callable[[Any], Sampler[T]] = attrs.field(validator=_require_function)
 
     def _draw(self, feed: Feed) -> T:
-        following = self.function(self.inner._draw(feed))
+        draws = self.inner._draw(feed)
+        inputs = None if feed.probes is None else pool(draws)
+        # A map in there may close over these draws, so it is probed only as a part of the whole function.
+        aligned = attrs.evolve(feed, aligned=True, probes=None)
+        result = self._following(draws)._draw(aligned)
+        feed.used = aligned.used
+        if feed.probes is not None:
+            evaluate = partial(self._redraw, np.random.default_rng(0))
+            feed.probes.append(
+                Probe(f"the function given to then, {_name(self.function)},", evaluate, inputs, pool(result))
+            )
+        return result
+
+    def _following(self, draws: Any) -> Sampler[T]:
+        following = self.function(draws)
         if not isinstance(following, Sampler):
             raise ParameterError(
                 f"the function given to then must return a Sampler, got {repr(following)[:80]}; use map"
             )
-        aligned = copy.copy(feed)
-        aligned.aligned = True
-        draws = following._draw(aligned)
-        feed.used = aligned.used
-        return draws
+        return following
+
+    def _redraw(self, rng: Generator, draws: Any, rows: Positions) -> T:
+        """By inversion, with each row's own uniforms. Failing that, plain draws still show a Batch of fixed length."""
+        following, feed = self._following(draws), partial(Feed, rng, slice(0, rows.size), rows.size, aligned=True)
+        with contextlib.suppress(ParameterError, NumericalError, TypeError):
+            return following._draw(feed(partial(_uniforms_of_rows, rows)))
+        return following._draw(feed())
 
     def __repr__(self) -> str:
         return f"{self.inner!r}.then({_name(self.function)})"
+
+
+def _uniforms_of_rows(rows: Positions, dimensions: range, *_: object) -> Array:
+    streams = (np.random.default_rng([row, dimensions.start]) for row in rows.tolist())
+    return np.hstack([independent(dimensions, slice(0, 1), stream) for stream in streams])

@@ -129,7 +129,8 @@ def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, s
     for k in range(replicates):
         layout = Layout((total + k) // replicates)
         design = source.design(layout, dimensions, rng)
-        yield attrs.evolve(Plan.of(layout, rng, design, dimensions, detach=replicates > 1), shuffle=False)
+        plan = Plan.of(layout, rng, design, dimensions, detach=replicates > 1)
+        yield attrs.evolve(plan, shuffle=False, is_last=k == replicates - 1)
 
 
 def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, bool]:

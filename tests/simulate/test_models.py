@@ -40,8 +40,9 @@ def test_a_joint_goes_into_pandas():
 
 
 def test_a_maps_type_may_widen_between_chunks():
-    widening = N.map(lambda x: x if x.size < 10 else np.zeros(x.size, int))
-    assert widening.sample(2**18 + 3, rng=1)[-3:].all()
+    types = iter([int])
+    widening = N.map(lambda x: x.astype(next(types, float)))
+    assert (widening.sample(2**18 + 3, rng=1)[-3:] % 1).all()
 
 
 @pytest.mark.parametrize(
