@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.errors import ParameterError
+from distkit.numerics.masks import unmasked
 
 #: Marks an instance whose scalar fields hold arrays, inside a `Batch`.
 BATCHED = "_distkit_batched"
@@ -36,7 +37,7 @@ class Range:
                 object.__setattr__(instance, field.name, float(value))
                 return
         if isinstance(value, np.ndarray) and value.ndim == 0:
-            value = value.item()
+            value = unmasked(value, field.name).item()
         if isinstance(value, numbers.Real):
             if not (self.low <= _python_number(value) <= self.high and not (self.whole and float(value) % 1)):
                 raise ParameterError(f"{field.name} must be {self.rule}, got {value}")
@@ -49,7 +50,7 @@ class Range:
 
     def check(self, name: str, values: ArrayLike) -> None:
         """Raise a `ParameterError` that names the first of `values` outside the range."""
-        array = np.asarray(values)
+        array = unmasked(values, name)
         if array.dtype.kind not in "biuf":
             raise ParameterError(f"{name} must be numeric, got {values!r}")
         array = array.astype(np.float64, copy=False)
@@ -82,9 +83,22 @@ positive_count = Range(1.0, 2.0**53, "a whole number from 1 to 2^53", whole=True
 
 
 def frozen_array(values: ArrayLike) -> NDArray[np.float64]:
-    """An attrs converter for an array parameter: a read-only float64 copy."""
+    """An attrs converter for an array parameter: a read-only float64 copy.
+
+    Parameters
+    ----------
+    values : array_like
+        Real numbers. A masked one is a `ParameterError`.
+
+    Examples
+    --------
+    >>> dk.frozen_array([1, 2]).flags.writeable
+    False
+    """
     try:
-        array = np.asarray(values).astype(np.float64, order="C", casting="same_kind")
+        array = unmasked(values, "an array parameter").astype(np.float64, order="C", casting="same_kind")
+    except ParameterError:
+        raise
     except (TypeError, ValueError) as error:
         raise ParameterError(f"an array parameter must hold real numbers, got {values!r}") from error
     array.flags.writeable = False

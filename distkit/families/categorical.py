@@ -3,12 +3,28 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
+from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights, show_array
 from distkit.families.shared.listed import Listed
 from distkit.numerics.arrays import Array
+from distkit.numerics.labels import axes_of
 from distkit.parameters import Range, array_key
+
+
+def _as_weights_by_outcome(weights: ArrayLike) -> Array:
+    """`value_counts()` labels each count by its outcome, and sorts them by size."""
+    array = as_weights(weights)
+    for labels in axes_of(weights):
+        outcomes = np.arange(array.size)
+        if labels.dtype.kind in "biuf" and np.isin(labels, outcomes).any() and (labels != outcomes).any():
+            raise ParameterError(
+                f"weights are for the outcomes 0, 1, ... in turn, but are labelled {repr(labels.tolist())[:80]}; use "
+                "`Empirical(weights.index, weights)` for mass on the labels, or `weights.to_numpy()` to go by position"
+            )
+    return array
 
 
 @attrs.frozen
@@ -16,9 +32,19 @@ class Categorical(Listed, Discrete):
     """Mass on 0, 1, ... in proportion to the weights.
 
     In SciPy: `rv_discrete(values=(range(len(weights)), weights / sum(weights)))`.
+
+    Parameters
+    ----------
+    weights : array_like
+        One for each outcome in turn. A pandas Series whose labels name the outcomes in another order is refused.
+
+    Examples
+    --------
+    >>> dk.Categorical([1, 3]).pmf(1)
+    0.75
     """
 
-    weights: Array = attrs.field(converter=as_weights, eq=array_key, repr=show_array)
+    weights: Array = attrs.field(converter=_as_weights_by_outcome, eq=array_key, repr=show_array)
 
     @property
     def _table_draws(self) -> float:

@@ -9,35 +9,83 @@ from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights, show_array
 from distkit.families.shared.listed import Listed
 from distkit.numerics.arrays import Array
+from distkit.numerics.labels import axes_of, conflict, is_labelled, positions
+from distkit.numerics.masks import has_mask, split_mask
 from distkit.numerics.steps import merged
 from distkit.parameters import array_key, finite, frozen_array
 
 
+def _as_values(values: ArrayLike) -> Array:
+    """A mask or labels stay on until the validator, which sees values and weights together."""
+    return values if _is_marked(values) else frozen_array(values)  # type: ignore[return-value]
+
+
 def _as_optional_weights(weights: ArrayLike | None) -> Array | None:
-    return None if weights is None else as_weights(weights)
+    return weights if weights is None or _is_marked(weights) else as_weights(weights)  # type: ignore[return-value]
+
+
+def _is_marked(values: object) -> bool:
+    return is_labelled(values) or has_mask(values)
+
+
+def _check_observations(instance: "Empirical", *_: object) -> None:
+    values, weights = instance.values, instance.weights
+    if _is_marked(values) or _is_marked(weights):
+        values, weights = _observed(values, weights)
+        object.__setattr__(instance, "values", values)
+        object.__setattr__(instance, "weights", weights)
+    finite.check("values", values)
+    _require_shapes(values, weights)
+
+
+def _observed(values: Any, weights: Any) -> tuple[Array, Array | None]:
+    """The weights matched to the values by label, and both without what is masked in either."""
+    x, no_x = split_mask(values)
+    w, no_w = (None, None) if weights is None else split_mask(weights)
+    _require_shapes(x, w)
+    keep = np.ones(x.size, bool)
+    for mask in (no_x, no_w):
+        if mask is not None:
+            keep &= ~mask
+    if w is not None and is_labelled(values) and is_labelled(weights):
+        (wanted,), (labels,) = axes_of(values), axes_of(weights)
+        if conflict(wanted, labels):
+            w = w[positions(wanted.tolist(), labels.tolist(), "weights must have the labels of the values")]
+    return frozen_array(x[keep]), None if w is None else as_weights(w[keep])
+
+
+def _require_shapes(values: Array, weights: Array | None) -> None:
+    if values.ndim != 1 or not values.size:
+        raise ParameterError(f"values must be a flat sequence of at least one number, got shape {values.shape}")
+    if weights is not None and weights.shape != values.shape:
+        raise ParameterError(f"weights must match the {values.size} values, got shape {weights.shape}")
 
 
 @attrs.frozen
 class Empirical(Listed):
-    """Mass on each of the values, in proportion to its weight. Weights are equal by default.
+    """Mass on each of the values, in proportion to its weight.
 
     In SciPy: `ecdf(values)`, or `rv_discrete(values=...)`.
+
+    Parameters
+    ----------
+    values : array_like
+        Finite numbers. An observation whose value or weight is masked is left out.
+    weights : array_like, optional
+        One for each value, equal by default. Two pandas Series are paired by their labels.
+
+    Examples
+    --------
+    >>> dk.Empirical(np.ma.array([1, 2, 99], mask=[0, 0, 1]), weights=[1, 3, 1]).mean()
+    1.75
     """
 
-    values: Array = attrs.field(converter=frozen_array, eq=array_key, validator=finite, repr=show_array)
+    values: Array = attrs.field(converter=_as_values, eq=array_key, validator=_check_observations, repr=show_array)
     weights: Array | None = attrs.field(
         default=None, converter=_as_optional_weights, eq=lambda w: w is None or array_key(w), repr=show_array
     )
 
     _table_quantiles = math.inf
-
-    def __attrs_post_init__(self) -> None:
-        if self.values.ndim != 1 or not self.values.size:
-            raise ParameterError(
-                f"values must be a flat sequence of at least one number, got shape {self.values.shape}"
-            )
-        if self.weights is not None and self.weights.size != self.values.size:
-            raise ParameterError(f"weights must match the {self.values.size} values, got {self.weights.size}")
 
     def _listing(self) -> tuple[Array, Array]:
         return merged(self.values, np.ones_like(self.values) if self.weights is None else self.weights)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.errors import ParameterError
+from distkit.numerics.masks import split_mask
 
 Array: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.int64]
@@ -40,19 +41,19 @@ def spans(size: int, length: int = BLOCK) -> Iterator[slice]:
 
 
 def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
-    """`values` as an array of some real type, copied only if it must be."""
+    """`values` as an array of some real type, copied only if it must be. A masked value is missing, so it is NaN."""
     if type(values) is np.ndarray and values.dtype is _FLOAT64:
         return values
     try:
-        array = np.asarray(values)
+        array, mask = split_mask(values)
     except ValueError as error:
         raise ParameterError(f"{name} must be a number or a rectangular array: {error}") from error
+    if mask is not None and array.dtype.kind in "biufO":
+        array = np.where(mask, np.nan, array)
     if array.dtype.kind == "O" and all(isinstance(item, numbers.Real | Decimal) for item in array.flat):
         array = array.astype(np.float64)
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{name} must hold real numbers, got {repr(values)[:80]}")
-    if hasattr(values, "filled"):  # a masked value is a missing one
-        array = np.where(np.ma.asarray(values).mask, np.nan, array)
     return array
 
 

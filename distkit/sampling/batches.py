@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.errors import ParameterError
+from distkit.numerics.masks import unmasked
 
 
 def each_array(function: Callable[..., Any], batch: Any, *others: Any) -> Any:
@@ -27,7 +28,7 @@ def arrays_of(batch: Any) -> list[NDArray[Any]]:
 
 def as_batch(value: Any, count: int, label: str) -> Any:
     def checked(part: Any) -> NDArray[Any]:
-        array = np.asarray(part)
+        array = part if type(part) is np.ndarray else unmasked(part, f"the result of {label}")
         if array.shape[:1] != (count,):
             raise ParameterError(f"{label} must give one value for each of the {count} draws, got shape {array.shape}")
         return array

@@ -12,6 +12,7 @@ from distkit.sampling.streams import CHUNK
 N = dk.Normal()
 PAIR = dk.Joint({"a": N, "b": N})
 EIGHT = np.arange(1, 9.0)
+COUNTER = itertools.count()
 
 
 class Dice(dk.Sampler):
@@ -46,7 +47,7 @@ DEPENDENT = {
     "strings": lambda: N.map(lambda x: np.where(x == x.max(), "top", "rest")),
     "with NaN": lambda: N.map(lambda x: np.where(x > 1, np.nan, x - x.min())),
     "one of a dict": lambda: PAIR.map(lambda d: d | {"c": d["b"] > d["b"].mean()}),
-    "one of a tuple": lambda: PAIR.map(lambda d: (d["a"], np.random.default_rng().random(d["a"].size), d["b"][::-1])),
+    "one of a tuple": lambda: PAIR.map(lambda d: (d["a"], d["b"][::-1], np.fromiter(COUNTER, float, d["a"].size))),
     "wrong axis": lambda: dk.Batch(dk.Normal, mu=[1, 2]).map(lambda x: x - x.mean(axis=0)),
     "same noise each call": lambda: N.map(lambda x: x + np.random.default_rng(0).normal(size=x.size)),
     "upstream": lambda: dk.Joint({"a": N.map(np.cumsum).map(np.sign)}),
