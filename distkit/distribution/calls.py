@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, real_array
+from distkit.numerics.masks import has_mask
 
 
 def call_on_array(function: Callable[[Any], Any], label: str, x: Array) -> Array:
@@ -19,7 +20,7 @@ def call_on_array(function: Callable[[Any], Any], label: str, x: Array) -> Array
         raise ParameterError(f"{label} {_FOR_SCALARS}") from error
     if type(values) is np.ndarray and values.shape == x.shape and values.dtype is x.dtype:
         return values if values.base is None and values.flags.writeable else values.copy()
-    array = np.asarray(values)
+    array = real_array(values, label) if has_mask(values) else np.asarray(values)  # NaN where it is masked
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{label} must return real numbers, got {repr(values)[:80]}")
     if array.ndim == 0:

@@ -17,6 +17,7 @@ from distkit.inverters.base import as_int64
 from distkit.inverters.grid import Grid
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, spans
 from distkit.numerics.lazy import lazy
+from distkit.numerics.masks import unmasked
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.streams import CHUNK, Draw
 from distkit.sampling.workers import Workers, in_order
@@ -94,7 +95,7 @@ class Draws:
         if draws is None:
             self.law.lower.exact.draw(draws := np.empty(count, self.dtype), rng)
             return draws
-        draws = np.asarray(draws)
+        draws = unmasked(draws, f"the result of {self.law.label('sample')}")
         if draws.shape != (count,) or draws.dtype.kind not in "biuf":
             raise ParameterError(
                 f"{self.law.label('sample')} must return {count} real numbers, got {draws.dtype} of shape {draws.shape}"
