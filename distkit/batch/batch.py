@@ -15,29 +15,73 @@ from distkit.distribution.hooks import bind
 from distkit.errors import ParameterError
 from distkit.inverters.base import as_int64
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, run, spans
+from distkit.numerics.labels import Labels, axes_of, conflict, is_default
+from distkit.numerics.masks import unmasked
 from distkit.parameters import array_key
 from distkit.sampling.plan import Feed, independent
 from distkit.sampling.sampler import Model
 
 
-@attrs.frozen(init=False, repr=False)
+def _shared_key(shared: dict[str, Any]) -> dict[str, Any]:
+    return {name: array_key(value) if isinstance(value, np.ndarray) else value for name, value in shared.items()}
+
+
+def _joined(labels: dict[int, Labels], name: str, values: object) -> dict[int, Labels]:
+    """The labels of each axis, counted from the last as in broadcasting, with those of `values`."""
+    for axis, own in enumerate(axes_of(values)[::-1]):
+        known = labels.get(axis)
+        if known is not None and known.size == own.size and conflict(known, own):
+            raise ParameterError(
+                f"{name} is not labelled like the parameters before it, and a Batch pairs elements by position; "
+                "`reindex` it like them, or pass `.to_numpy()`"
+            )
+        if known is None or known.size < own.size or (known.size == own.size and is_default(known)):
+            labels = labels | {axis: own}
+    return labels
+
+
+@attrs.frozen(init=False, repr=False, slots=False)
 class Batch(Model[NDArray[Any]]):
     """One distribution of `family` for each element of its parameters, which broadcast with each argument.
 
     `sample(size)` has shape `size + shape`. Inside `then`, it makes one draw for each element.
+
+    Parameters
+    ----------
+    family : type
+        A subclass of `Distribution`.
+    **parameters : array_like
+        Its parameters, each converted as it would be for one element. None may be masked, and pandas objects,
+        arguments too, must have their labels in the same order.
+
+    Examples
+    --------
+    >>> dk.Batch(dk.Uniform, low=0, high=[1, 2]).cdf(0.5)
+    array([0.5 , 0.25])
     """
 
     family: type[Distribution]
     _arrays: dict[str, NDArray[Any]] = attrs.field(
         eq=lambda arrays: frozenset((name, array_key(a)) for name, a in arrays.items())
     )
-    _shared: dict[str, Any] = attrs.field(hash=False)
+    _shared: dict[str, Any] = attrs.field(eq=_shared_key, hash=False)
+    _labels: dict[int, Labels] = attrs.field(eq=False)
 
     @quietly
     def __init__(self, family: type[Distribution], /, **parameters: Any) -> None:
         if not (isinstance(family, type) and issubclass(family, Distribution)):
             raise ParameterError(f"Batch takes a family, such as Normal, and its parameters, got {family!r}")
-        self.__attrs_init__(family, *split_parameters(family, parameters))
+        arrays, shared = split_parameters(family, parameters)
+        labels: dict[int, Labels] = {}
+        for name in arrays:
+            labels = _joined(labels, name, parameters[name])
+        self.__attrs_init__(family, arrays, shared, labels)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_labels" in state:
+            vars(self).update(state)
+        else:  # release 0.2.0 stored the parameters unconverted
+            Batch.__init__(self, state["family"], **state["_arrays"], **state["_shared"])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -107,7 +151,8 @@ class Batch(Model[NDArray[Any]]):
                 raise ParameterError(
                     f"{self.family.__name__}._sample must return {count} draws, got shape {np.shape(draws)}"
                 )
-            flat[span] = as_int64(np.asarray(draws)) if out.dtype.kind == "i" else draws
+            draws = unmasked(draws, f"the result of {self.family.__name__}._sample")
+            flat[span] = as_int64(draws) if out.dtype.kind == "i" else draws
         return out
 
     def _blocks(self, shape: tuple[int, ...], length: int) -> Iterator[tuple[slice, Elements]]:
@@ -118,6 +163,7 @@ class Batch(Model[NDArray[Any]]):
     @quietly
     def _evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
         values = real_array(x, "the argument")
+        _joined(self._labels, "the argument", x)
         try:
             values = np.broadcast_to(values, np.broadcast_shapes(values.shape, self.shape))
         except ValueError:

@@ -1,10 +1,13 @@
 """A batch against its elements, one by one."""
 
 import collections
+import copy
 import math
+import pickle
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
@@ -97,3 +100,61 @@ def test_shapes():
 def test_bad_input_is_named(make, message):
     with pytest.raises(dk.ParameterError, match=message):
         make()
+
+
+def decay(**options):
+    members = {"support": (0, math.inf), "_cdf": lambda self, x: -np.expm1(-self.rate * x)}
+    fields = {"unit": attrs.field(default=100.0, type=float), "rate": attrs.field(kw_only=True, **options)}
+    return attrs.make_class("Decay", fields, (dk.Continuous,), members, frozen=True)
+
+
+CONVERTERS = {
+    "arithmetic": (lambda r: r / 100, [5, 50]),
+    "float": (float, [5, "0.5"]),
+    "branching": (lambda r: r if r < 1 else r / 100, [0.5, 20]),
+    "text": (lambda r: float(r.rstrip("%")) / 100, ["5%", "50%"]),
+    "a pipe": ([abs, math.sqrt], [-4, 9]),
+    "of the instance": (attrs.Converter(lambda r, self: r / self.unit, takes_self=True), [5, 50]),
+    "of the field": (attrs.Converter(lambda r, field: r / len(field.name), takes_field=True), [5, 50]),
+}
+
+
+@pytest.mark.parametrize(("converter", "rates"), CONVERTERS.values(), ids=CONVERTERS)
+@pytest.mark.parametrize("annotation", [float, None, float | None])
+def test_a_converter_is_applied_once_to_each_element(converter, rates, annotation):
+    family = decay(type=annotation, converter=converter, validator=dk.positive, default=rates[0])
+    wanted = [family(rate=rate).cdf(1) for rate in rates]
+    batch = dk.Batch(family, rate=rates)
+    assert batch.shape == (2,)
+    assert batch.cdf(1) == pytest.approx(wanted, rel=1e-15)
+    assert copy.deepcopy(batch).ppf(wanted) == pytest.approx([1, 1], rel=1e-12)
+    assert dk.Batch(family).cdf(1) == dk.Batch(family, rate=rates[0]).cdf(1) == pytest.approx(wanted[0], rel=1e-15)
+
+
+@pytest.mark.parametrize("annotation", [dk.Array, None])
+def test_an_array_valued_parameter_is_converted_whole(annotation):
+    fields = {"shares": attrs.field(type=annotation, converter=lambda w: 2 * np.asarray(w) / np.sum(w))}
+    members = {"support": (0, 1), "_pmf": lambda self, k: self.shares[k.astype(int)] / 2}
+    family = attrs.make_class("Coin", fields, (dk.Discrete,), members, frozen=True)
+    assert dk.Batch(family, shares=[1, 3]).pmf([0, 1]).tolist() == [0.25, 0.75]
+    assert dk.Batch(family, shares=[1, 3]) == dk.Batch(family, shares=np.array([2, 6]))
+
+
+def test_a_batch_from_release_0_2_0_is_converted_when_opened():
+    family, batch = decay(type=float, converter=lambda r: r / 100), dk.Batch.__new__(dk.Batch)
+    batch.__setstate__({"family": family, "_arrays": {"rate": np.array([5.0])}, "_shared": {}})
+    assert batch.cdf(pd.Series([1.0])) == pytest.approx([-math.expm1(-0.05)])
+
+
+def test_labelled_parameters_and_arguments_must_agree():
+    mu = pd.Series([0.0, 1, 2], index=list("abc"))
+    batch = dk.Batch(dk.Normal, mu=mu, sigma=pd.Series([1, 2, 3]))
+    assert batch.cdf(mu).tolist() == batch.cdf(mu.to_frame().T)[0].tolist() == [0.5] * 3
+    for call in (
+        lambda: dk.Batch(dk.Normal, mu=mu, sigma=mu[::-1] + 1),
+        lambda: dk.Batch(dk.Normal, mu=pd.Series([1, 3, 2]), sigma=pd.Series([1, 3, 2]).sort_values()),
+        lambda: batch.cdf(mu[::-1]),
+        lambda: pickle.loads(pickle.dumps(batch)).cdf(mu[::-1].to_frame().T),
+    ):
+        with pytest.raises(dk.ParameterError, match="not labelled like"):
+            call()

@@ -44,6 +44,86 @@ def test_a_masked_value_is_missing():
     np.testing.assert_array_equal(dk.Uniform().cdf(np.ma.array([0.5, 0.7], mask=[0, 1])), [0.5, np.nan])
 
 
+HIDDEN = np.ma.array([1, 2, 99], mask=[0, 0, 1])
+
+
+class Hiding(dk.Continuous):
+    def _sample(self, count, rng):
+        return np.ma.masked_greater(rng.random(count), 0.5)
+
+
+class HidingSampler(dk.Sampler):
+    _sample = Hiding._sample
+
+
+def test_masked_arguments_are_missing_in_any_container():
+    for form in (list(HIDDEN), [HIDDEN], [[HIDDEN]], HIDDEN.astype(object), pd.Series([1, 2, pd.NA], dtype="Int64")):
+        for law in (dk.Uniform(0, 4), dk.Batch(dk.Uniform, low=0, high=4)):
+            np.testing.assert_array_equal(law.cdf(form).ravel(), [0.25, 0.5, np.nan])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: dk.frozen_array(HIDDEN),
+        lambda: dk.frozen_array([HIDDEN, HIDDEN]),
+        lambda: dk.positive.check("x", HIDDEN),
+        lambda: dk.Normal(mu=HIDDEN[2]),
+        lambda: dk.Categorical(HIDDEN),
+        lambda: dk.Histogram(edges=HIDDEN, weights=[1, 1]),
+        lambda: dk.Histogram(edges=[0, 1, 2, 3], weights=HIDDEN),
+        lambda: dk.Mixture([0, 1, 2], HIDDEN),
+        lambda: dk.GaussianCopula(np.ma.masked_equal([[1, 0.5], [0.5, 1]], 0.5)),
+        lambda: dk.Batch(dk.Normal, mu=HIDDEN),
+        lambda: dk.Batch(dk.Normal, mu=[HIDDEN]),
+        lambda: dk.Batch(Hiding).sample(50, rng=1),
+        lambda: Hiding().sample(50, rng=1),
+        lambda: HidingSampler().sample(50, rng=1),
+        lambda: dk.Normal().map(np.ma.log).sample(50, rng=1),
+        lambda: dk.Normal().map(lambda x: {"log": np.ma.log(x)}).sample(50, rng=1),
+    ],
+)
+def test_the_value_under_a_mask_is_never_used(call):
+    with pytest.raises(dk.ParameterError, match="masked"):
+        call()
+
+
+def test_a_masked_result_of_a_formula_is_nan():
+    with pytest.raises((dk.ParameterError, dk.NumericalError), match=r"(?i)nan"):
+        dk.Uniform().expect(lambda x: np.ma.masked_greater(x, 0.5))
+
+
+def test_a_mask_that_hides_nothing_changes_nothing():
+    assert dk.Categorical(np.ma.array([1, 2], mask=[0, 0])) == dk.Categorical([1, 2])
+    assert dk.Uniform(1, 2).map(np.ma.log).sample(3).min() > 0
+
+
+def test_an_empirical_law_leaves_out_masked_observations():
+    assert dk.Empirical(HIDDEN) == dk.Empirical(list(HIDDEN)) == dk.Empirical([1, 2])
+    assert dk.Empirical(np.ma.masked_invalid([1, np.nan, 2])).mean() == 1.5
+    assert dk.Empirical([4, 5, 6], HIDDEN).mean() == pytest.approx(np.ma.average([4, 5, 6], weights=HIDDEN))
+    assert dk.Empirical(HIDDEN, HIDDEN[::-1]) == dk.Empirical([2], [2])
+    for missing in (np.ma.masked_all(3), pd.Series([1, pd.NA], dtype="Int64"), [1, pd.NA]):
+        with pytest.raises(dk.ParameterError):
+            dk.Empirical(missing)
+
+
+def test_an_empirical_law_pairs_series_by_label():
+    values, weights = pd.Series([1, 2, 4], index=list("abc")), pd.Series([5, 1, 2], index=list("cab"))
+    for x, w in ((values, weights), (values.set_axis([0, 1, 2]), weights.set_axis([2, 0, 1]))):
+        assert dk.Empirical(x, w).mean() == pytest.approx((x * w).sum() / w.sum())
+    assert dk.Empirical(values, weights.reset_index(drop=True)) == dk.Empirical([1, 2, 4], [5, 1, 2])
+    with pytest.raises(dk.ParameterError, match="labels"):
+        dk.Empirical(values, weights.set_axis(list("cad")))
+
+
+def test_counts_that_are_labelled_by_outcome():
+    counts = pd.Series([2, 2, 2, 0, 1, 1]).value_counts()
+    with pytest.raises(dk.ParameterError, match="labelled"):
+        dk.Categorical(counts)
+    assert dk.Categorical(counts.sort_index()).pmf(2) == dk.Empirical(counts.index, counts).pmf(2) == 0.5
+
+
 @pytest.mark.parametrize("bad", ["0.5", None, 1j, [1, None], [[1], [1, 2]], np.datetime64("2020")])
 def test_an_argument_that_is_no_number(bad):
     with pytest.raises(dk.ParameterError, match="argument of cdf"):
