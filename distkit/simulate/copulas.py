@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from typing import Self
+from collections.abc import Hashable, Iterable
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -15,6 +16,7 @@ from distkit.families.normal import Normal
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE
+from distkit.numerics.labels import axes_of, is_default, positions
 from distkit.numerics.lazy import lazy
 from distkit.parameters import Range, array_key, frozen_array
 from distkit.sampling.plan import Feed
@@ -44,14 +46,58 @@ def _as_matrix(corr: ArrayLike) -> Array:
     return frozen_array(matrix)
 
 
-@attrs.frozen(slots=False)
+def _unchanged(corr: ArrayLike) -> Array:
+    """A data frame stays whole until its labels have been read."""
+    return corr  # type: ignore[return-value]
+
+
+def _as_labels(labels: Iterable[Hashable] | None) -> tuple[Hashable, ...] | None:
+    return None if labels is None else tuple(labels)
+
+
+def _labelled(corr: ArrayLike) -> tuple[Array, tuple[Hashable, ...] | None]:
+    """The matrix, with a data frame's rows in the order of its columns, and their labels."""
+    named = [axis.tolist() for axis in axes_of(corr) if not is_default(axis)]
+    if not named or np.ndim(corr) != 2:
+        return _as_matrix(corr), None
+    rows = positions(named[-1], named[0], "the rows of corr must have the labels of its columns")
+    matrix = frozen_array(corr)
+    return _as_matrix(matrix[rows] if len(rows) == len(matrix) else matrix), tuple(named[-1])
+
+
+@attrs.frozen(slots=False, repr=False)
 class Copula(Model[Array]):
     """An elliptical copula. On its own it draws rows of dependent uniforms."""
 
-    corr: Array = attrs.field(converter=_as_matrix, eq=array_key, repr=lambda corr: repr(corr.tolist()))
+    corr: Array = attrs.field(converter=_unchanged, eq=array_key)
+    labels: tuple[Hashable, ...] | None = attrs.field(default=None, kw_only=True, converter=_as_labels)
 
     def __attrs_post_init__(self) -> None:
+        matrix, own = _labelled(self.corr)
+        labels = own if self.labels is None else self.labels
+        if labels is not None:
+            if len(labels) != len(matrix):
+                raise ParameterError(f"labels must name each of the {len(matrix)} rows of corr, got {labels!r}")
+            order = positions(list(labels), list(own or labels), "labels must be those of corr")
+            matrix = frozen_array(matrix[np.ix_(order, order)])
+        vars(self).update(corr=matrix, labels=labels)
         self._root  # noqa: B018  # checks the matrix, and is then the same on every worker
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"labels": None} | state)  # release 0.2.0 had none
+
+    def __repr__(self) -> str:
+        shown = attrs.asdict(self, recurse=False) | {"corr": self.corr.tolist()}
+        if (labels := shown.pop("labels")) is not None:
+            shown["labels"] = labels
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
+
+    def _in_order_of(self, names: list[Any]) -> Self:
+        """The same dependence, with a labelled matrix in the order of these inputs."""
+        if self.labels is None or list(self.labels) == names:
+            return self
+        order = positions(names, list(self.labels), "the labels of corr must be the names of the inputs")
+        return attrs.evolve(self, corr=self.corr[np.ix_(order, order)], labels=names)
 
     @lazy
     def _root(self) -> Array:
@@ -76,36 +122,66 @@ class Copula(Model[Array]):
         return self.cdf(self.scores(feed)).clip(5e-324, GREATEST_UNIFORM).T
 
 
-def _from_kendall(tau: ArrayLike) -> Array:
-    return np.sin(math.pi / 2 * _as_matrix(tau))
-
-
-@attrs.frozen(slots=False)
+@attrs.frozen(slots=False, repr=False)
 class GaussianCopula(Copula):
-    """The dependence of normals with correlation matrix `corr`."""
+    """The dependence of normals with correlation matrix `corr`.
+
+    Parameters
+    ----------
+    corr : array_like
+        A matrix, or one number for two inputs. A data frame brings its labels.
+    labels : sequence, optional
+        The name of each row. `Joint` matches them to its inputs; without labels it goes by position.
+
+    Examples
+    --------
+    >>> dk.GaussianCopula(0.5, labels=["load", "strength"])
+    GaussianCopula(corr=[[1.0, 0.5], [0.5, 1.0]], labels=('load', 'strength'))
+    """
 
     @classmethod
     def from_spearman(cls, rho: ArrayLike) -> Self:
-        return cls(2 * np.sin(math.pi / 6 * _as_matrix(rho)))
+        """The copula whose rank correlations are Spearman's `rho`, given in any form that `corr` takes."""
+        matrix, labels = _labelled(rho)
+        return cls(2 * np.sin(math.pi / 6 * matrix), labels=labels)
 
     @classmethod
     def from_kendall(cls, tau: ArrayLike) -> Self:
-        return cls(_from_kendall(tau))
+        """The copula whose rank correlations are Kendall's `tau`, given in any form that `corr` takes."""
+        matrix, labels = _labelled(tau)
+        return cls(np.sin(math.pi / 2 * matrix), labels=labels)
 
     def cdf(self, scores: Array) -> Array:
         return scipy.special.ndtr(scores)
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(slots=False, repr=False)
 class StudentCopula(Copula):
-    """The dependence of a multivariate t: the fewer degrees of freedom, the more often extremes come together."""
+    """The dependence of a multivariate t: the fewer degrees of freedom, the more often extremes come together.
+
+    Parameters
+    ----------
+    corr : array_like
+        A matrix, or one number for two inputs. A data frame brings its labels.
+    df : float
+        The degrees of freedom, at least 0.1.
+    labels : sequence, optional
+        The name of each row. `Joint` matches them to its inputs; without labels it goes by position.
+
+    Examples
+    --------
+    >>> dk.StudentCopula(0.5, df=4).sample(3).shape
+    (3, 2)
+    """
 
     #: Below 0.1 the shared chi-squared draw underflows often enough to distort the margins.
     df: float = attrs.field(validator=Range(0.1, HUGE, "finite and at least 0.1"))
 
     @classmethod
     def from_kendall(cls, tau: ArrayLike, df: float) -> Self:
-        return cls(_from_kendall(tau), df)
+        """The copula whose rank correlations are Kendall's `tau`, given in any form that `corr` takes."""
+        matrix, labels = _labelled(tau)
+        return cls(np.sin(math.pi / 2 * matrix), df, labels=labels)
 
     @lazy
     def _mixing(self) -> Gamma:

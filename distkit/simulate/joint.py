@@ -27,7 +27,20 @@ def _as_inputs(inputs: Mapping[str, Sampler[Any]]) -> dict[str, Sampler[Any]]:
 
 @attrs.frozen(repr=False)
 class Joint(Model[dict[str, NDArray[Any]]]):
-    """Draws a dict of arrays. The inputs are independent, unless a copula joins them in the order given."""
+    """Draws a dict of arrays.
+
+    Parameters
+    ----------
+    inputs : mapping
+        A distribution or a sampler for each name.
+    copula : GaussianCopula or StudentCopula, optional
+        Joins the inputs: by name if it has labels, or else in the order given. Without one they are independent.
+
+    Examples
+    --------
+    >>> list(dk.Joint({"load": dk.Gamma(shape=9), "strength": dk.Normal(20)}).sample(5))
+    ['load', 'strength']
+    """
 
     inputs: dict[str, Sampler[Any]] = attrs.field(converter=_as_inputs, eq=lambda inputs: tuple(inputs.items()))
     copula: Copula | None = None
@@ -37,6 +50,7 @@ class Joint(Model[dict[str, NDArray[Any]]]):
             return
         if not isinstance(self.copula, Copula) or len(self.copula.corr) != len(self.inputs):
             raise ParameterError(f"copula must be a copula of {len(self.inputs)} inputs, got {self.copula!r}")
+        object.__setattr__(self, "copula", self.copula._in_order_of(list(self.inputs)))
         for name, margin in self.inputs.items():
             if not isinstance(margin, Distribution):
                 raise ParameterError(f"a copula needs the quantiles of {name!r}, so it must be a Distribution")

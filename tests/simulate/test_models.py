@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,47 @@ def test_a_copula_must_fit_its_inputs():
     for inputs in ({"a": N}, {"a": N, "b": N.map(abs)}, {"a": N, "b": dk.Normal(generator=dk.Polar())}):
         with pytest.raises(dk.ParameterError):
             dk.Joint(inputs, copula=dk.GaussianCopula(0.5))
+
+
+FRAME = pd.DataFrame([[1, 0.8, 0], [0.8, 1, -0.3], [0, -0.3, 1]], index=list("abc"), columns=list("abc"))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        dk.GaussianCopula,
+        dk.GaussianCopula.from_spearman,
+        lambda tau: dk.GaussianCopula.from_kendall(tau * (1 + np.eye(3)) / 2),
+        lambda corr: dk.StudentCopula(corr, 4),
+        lambda tau: dk.StudentCopula.from_kendall(tau * (1 + np.eye(3)) / 2, 4),
+    ],
+)
+def test_a_labelled_matrix_is_matched_by_name(make):
+    inputs = dict.fromkeys("cab", N)
+    wanted = dk.Joint(inputs, make(FRAME.loc[list("cab"), list("cab")].to_numpy())).sample(5, rng=1)
+    for frame in (FRAME, FRAME.reset_index(drop=True), FRAME.set_axis(range(3), axis=1)):
+        joint = dk.Joint(inputs, pickle.loads(pickle.dumps(make(frame))))
+        np.testing.assert_equal(joint.sample(5, rng=1), wanted)
+
+
+def test_labels():
+    copula = dk.GaussianCopula(FRAME)
+    assert {copula} == {dk.GaussianCopula(FRAME.iloc[::-1]), eval("dk." + repr(copula))}
+    assert copula != dk.GaussianCopula(FRAME.to_numpy()) == dk.GaussianCopula(pd.DataFrame(FRAME.to_numpy()))
+    assert dk.GaussianCopula(FRAME, labels="cba") == dk.GaussianCopula(FRAME.iloc[::-1, ::-1])
+    for call in (
+        lambda: dk.Joint(dict.fromkeys("abd", N), copula),
+        lambda: dk.GaussianCopula(FRAME.set_axis(list("abd"))),
+        lambda: dk.GaussianCopula(FRAME.set_axis(list("aab")).set_axis(list("aab"), axis=1)),
+        lambda: dk.GaussianCopula(0.5, labels="abc"),
+        lambda: dk.GaussianCopula(0.5, labels="aa"),
+    ):
+        with pytest.raises(dk.ParameterError, match="labels"):
+            call()
+
+
+def test_a_copula_from_release_0_2_0_has_no_labels():
+    copula = dk.StudentCopula.__new__(dk.StudentCopula)
+    copula.__setstate__({"corr": np.eye(2), "df": 4.0})
+    assert dk.Joint({"a": N, "b": N}, copula).copula == dk.StudentCopula(0, 4)
+    assert repr(copula) == "StudentCopula(corr=[[1.0, 0.0], [0.0, 1.0]], df=4.0)"
