@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
+from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
 from distkit.extras import load_extra
 from distkit.numerics.arrays import quietly
@@ -18,9 +19,10 @@ from distkit.parameters import Range
 from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Plan
 from distkit.sampling.sampler import Sampler
-from distkit.sampling.source import Source, Streamed, require_source
+from distkit.sampling.source import Source, Stored, Streamed, require_source
 from distkit.sampling.streams import CHUNK, Seed, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
+from distkit.simulate.tails import HEAVY, Extremes, Tail
 from distkit.simulate.tally import Summary, Tally
 
 #: With this many independent designs, the standard error is itself good to 13%.
@@ -31,30 +33,73 @@ _STORED_REPLICATE, _STREAMED_REPLICATE = 2**20, 2**32
 _FEW_HITS = 200
 #: A task's result is tiny, so an executor gets this many chunks at a time.
 _CHUNKS_PER_TASK = 8
+#: Replicates whose means differ by less than this share of the range of the draws differ by rounding alone.
+_ROUNDING = 1e-15
+#: The index of a tail that looks as if it had no mean, but is known to have one.
+_BARELY_A_MEAN = 0.99
 _level = Range(1e-9, 1 - 1e-15, "between 0 and 1")
 
 
-@attrs.frozen
+@attrs.frozen(slots=False, repr=False)
 class Estimate:
-    """The mean of `size` draws, and its standard error."""
+    """The mean of a model's draws. It prints with its 95% interval.
+
+    Attributes
+    ----------
+    value : float
+        The mean of the draws.
+    stderr : float
+        Its standard error; `inf` if a tail is too heavy for a mean. Where the draws are skewed or all equal, it
+        understates the error, and `interval` does not.
+    size : int
+        The number of draws.
+    """
 
     value: float
     stderr: float
     size: int
-    _summary: Summary = attrs.field(repr=False)
-    _group: int | None = attrs.field(repr=False)
+    _summary: Summary
+    _group: int | None
+    _tails: tuple[Tail, Tail]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_tails": (Tail(), Tail())} | state)  # release 0.2.0 did not judge them
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        error = f"stderr={self.stderr!r}, " if self.stderr else ""
+        note = ", all draws equal" if self._summary.least == self._summary.greatest else ""
+        return f"Estimate(value={self.value!r}, {error}size={self.size}, interval=({low!r}, {high!r}){note})"
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """A confidence interval for the true mean: Student's, widened where hits are too few for it."""
+        """A confidence interval for the true mean: Student's, widened for skewness, a heavy tail or few hits.
+
+        Parameters
+        ----------
+        level : float
+            The chance that it holds the mean.
+
+        Returns
+        -------
+        low, high : float
+            An end is infinite where the tail on that side is too heavy for a mean.
+        """
         _level.check("level", level)
         tail, summary = (1 - float(level)) / 2, self._summary
-        reach = -float(scipy.special.stdtrit(summary.groups.count - 1, tail)) * self.stderr
         if summary.is_binary and self._group == 1:
             return self._binomial(tail)
-        if summary.is_binary or summary.least == summary.greatest:
-            # Replicates can agree exactly, and still miss an event as rare as this.
-            reach = max(reach, -math.log(tail) / self.size * (1.0 if summary.is_binary else abs(self.value)))
-        low, high = self.value - reach, self.value + reach
+        quantile, error = -float(scipy.special.stdtrit(summary.groups.count - 1, tail)), summary.stderr(self._group)
+        # An event that no draw has shown can still have this chance.
+        missed, reach = -math.log(tail) / self.size, quantile * error
+        span = 1.0 if summary.is_binary else summary.greatest - summary.least or abs(self.value)
+        if summary.is_binary or error <= _ROUNDING * span:
+            reach = max(reach, missed * span)  # replicates and pairs can agree exactly
+        skewness = 0.0 if summary.is_binary else summary.groups.skewness
+        below, above = (
+            max(math.hypot(reach, end.unseen(missed)), error * _skewed(quantile, side * skewness))
+            for side, end in zip((-1, 1), self._tails, strict=True)
+        )
+        low, high = self.value - below, self.value + above
         if summary.is_binary:
             if min(summary.non_zero, self.size - summary.non_zero) < _FEW_HITS:
                 exact = self._binomial(tail)
@@ -75,10 +120,23 @@ class Estimate:
         """Fay and Feuer 1997, "Confidence intervals for directly standardized rates", for the mean's magnitude."""
         summary = self._summary
         largest = max(-summary.least, summary.greatest) / self.size * (self._group or 1)
-        mean, variance = abs(self.value) / largest, (max(self.stderr, summary.draws.stderr) / largest) ** 2
+        mean, variance = (
+            abs(self.value) / largest,
+            (max(summary.stderr(self._group), summary.draws.stderr) / largest) ** 2,
+        )
         near = variance / mean * scipy.special.gammaincinv(mean**2 / variance, tail)
         far = (variance + 1) / (mean + 1) * scipy.special.gammainccinv((mean + 1) ** 2 / (variance + 1), tail)
         return float(near * largest), float(far * largest)
+
+
+def _skewed(quantile: float, skewness: float) -> float:
+    """How many standard errors the true mean can lie above the sample's, which has this skewness.
+
+    Hall 1992, "On the removal of skewness by transformation", with the cubic inverted free of cancellation.
+    """
+    shifted = quantile + skewness / 6
+    root = math.cbrt(1 - skewness * shifted)
+    return 3 * shifted / (root * root + root + 1)
 
 
 @quietly
@@ -91,9 +149,28 @@ def estimate(
     workers: Workers = 1,
     progress: bool = False,
 ) -> Estimate:
-    """The mean of `size` draws of a model that gives one number a draw; for booleans, a probability.
+    """The mean of a model that gives one number a draw; for booleans, a probability.
 
-    The error comes from pairs for `Antithetic`, and from 32 independent replicates for other designs.
+    Parameters
+    ----------
+    sampler : Sampler
+        A distribution, or a model built with `map`, `then` and `Joint`.
+    size : int
+        The number of draws. They are not kept.
+    rng : seed, optional
+        Whatever `numpy.random.default_rng` takes.
+    source : Source, optional
+        The error comes from pairs for `Antithetic`, and from 32 independent replicates for other designs.
+    workers : int or Executor
+        Threads, or an executor. The result is the same for every choice.
+    progress : bool
+        Whether to show a bar, which needs the `progress` extra.
+
+    Examples
+    --------
+    >>> low, high = dk.estimate(dk.Normal().map(np.exp), 10**5, rng=1).interval(0.999)
+    >>> low < math.exp(0.5) < high
+    True
     """
     if not isinstance(sampler, Sampler):
         raise ParameterError(f"estimate takes a distribution or a sampler, got {sampler!r}")
@@ -101,49 +178,73 @@ def estimate(
     if source is not None:
         require_source(source)
     group, total = getattr(source, "group", 1), math.prod(as_shape(size))
+    group = None if group and CHUNK % group else group  # such groups would straddle the chunks
     if total < 2 * (group or 1):
         raise ParameterError(f"size must be at least {2 * (group or 1)} for a standard error, got {size}")
     longest = _STREAMED_REPLICATE if isinstance(source, Streamed) else _STORED_REPLICATE
     replicates = 1 if group else min(max(_REPLICATES, -(-total // longest)), total)
     plans = _plans(sampler, total, replicates, np.random.default_rng(rng), source)
     tasks = ((plan, index) for plan in plans for index in plan.chunks)
-    whole, replicate, means = Summary(), Tally(), Tally()
+    whole, replicate, means, extremes = Summary(), Tally(), Tally(), None
     workers = workers if replicates > 1 or total > CHUNK else 1
     job = partial(_summarise, sampler, group)
     with _progress_bar(total, progress) as advance, in_order(job, tasks, workers, _CHUNKS_PER_TASK) as results:
-        for summary, ends_replicate in results:
+        for summary, ends, ends_replicate in results:
+            extremes = ends if extremes is None else extremes + ends
             whole, replicate = whole + summary, replicate + summary.draws
             if ends_replicate:
                 means, replicate = means + Tally(1, replicate.origin, replicate.offset), Tally()
             advance(summary.draws.count)
     whole = whole if group else attrs.evolve(whole, groups=means)
     value = whole.non_zero / total if whole.is_binary else whole.draws.mean
-    return Estimate(value, whole.groups.stderr, total, whole, group)
+    assert extremes is not None
+    tails = _with_known_mean(sampler, extremes.tails(total))
+    stderr = whole.stderr(group) if all(tail.index < 1 for tail in tails) else math.inf
+    return Estimate(value, stderr, total, whole, group, tails)
+
+
+def _with_known_mean(sampler: Sampler[Any], tails: tuple[Tail, Tail]) -> tuple[Tail, Tail]:
+    """A few draws cannot tell a heavy tail from one with no mean, but a distribution can."""
+    if not isinstance(sampler, Distribution) or max(tail.index for tail in tails) <= HEAVY:
+        return tails
+    try:
+        mean = sampler.mean()
+    except (NumericalError, TypeError):
+        return tails
+    lower, upper = (
+        attrs.evolve(tail, index=min(tail.index, _BARELY_A_MEAN) if side * mean < math.inf else 1.0)
+        for side, tail in zip((-1, 1), tails, strict=True)
+    )
+    return lower, upper
 
 
 def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, source: Source | None) -> Iterator[Plan]:
     if source is None:
         yield Plan.of(Layout(total), rng)
         return
-    dimensions = sampler._dimensions()
+    dimensions, previous = sampler._dimensions(), None
     for k in range(replicates):
         layout = Layout((total + k) // replicates)
         design = source.design(layout, dimensions, rng)
+        if isinstance(design, Stored) and design == previous:
+            raise ParameterError(f"{source!r} repeats its uniforms, which leaves no error to measure; use its `rng`")
+        previous = design
         plan = Plan.of(layout, rng, design, dimensions, detach=replicates > 1)
         yield attrs.evolve(plan, shuffle=False, is_last=k == replicates - 1)
 
 
-def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, bool]:
+def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, Extremes, bool]:
     plan, index = task
     values = sampler._chunk(plan, index)
     if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"):
         raise ParameterError(f"estimate needs one real number a draw, which `map` can make of {sampler!r}")
-    summary = Summary.of(values.astype(np.float64, copy=False), group)
+    extremes = Extremes.of(values := values.astype(np.float64, copy=False))
+    summary = Summary.of(values, group, -float(extremes.lower.max()), float(extremes.upper.max()))
     if not math.isfinite(summary.draws.mean):
         bad = values[~np.isfinite(values)]
         cause = f"gave {'NaN' if np.isnan(bad).any() else bad[0]}" if bad.size else "gave draws whose sum overflows"
         raise NumericalError(f"{sampler!r} {cause}, so it has no mean; mend the model where that happens")
-    return summary, index == plan.chunks[-1]
+    return summary, extremes, index == plan.chunks[-1]
 
 
 @contextlib.contextmanager
