@@ -21,6 +21,11 @@ from distkit.parameters import array_key
 from distkit.sampling.plan import Feed, independent
 from distkit.sampling.sampler import Model
 
+#: Where a batch notes that its elements have been tried alone.
+_TRIED = "_distkit_tried"
+#: A larger change than this is neither rounding nor the tolerance of a solver in a hook.
+_MIXED = 1e-4
+
 
 def _shared_key(shared: dict[str, Any]) -> dict[str, Any]:
     return {name: array_key(value) if isinstance(value, np.ndarray) else value for name, value in shared.items()}
@@ -146,7 +151,7 @@ class Batch(Model[NDArray[Any]]):
             if draws is None:
                 elements.instance._check_inversion(feed.design and "a source")
                 p = independent(range(1), span, feed.rng)[0] if uniforms is None else uniforms[span]
-                draws = elements.quantile("ppf", p)
+                draws = self._apart(lambda elements, p: elements.quantile("ppf", p), elements, p)
             if np.shape(draws) != (count,):
                 raise ParameterError(
                     f"{self.family.__name__}._sample must return {count} draws, got shape {np.shape(draws)}"
@@ -170,8 +175,25 @@ class Batch(Model[NDArray[Any]]):
             raise ParameterError(f"an argument of shape {values.shape} does not broadcast with {self.shape}") from None
         out = np.empty(values.shape)
         for span, elements in self._blocks(out.shape, BLOCK):
-            out.reshape(-1)[span] = function(elements, run(values, span).astype(np.float64))
+            out.reshape(-1)[span] = self._apart(function, elements, run(values, span).astype(np.float64))
         return out
+
+    def _apart(self, function: Callable[[Elements, Array], Array], elements: Elements, x: Array) -> Array:
+        """`function` of a block. A hook that reduces over a parameter takes arrays, yet mixes up the elements.
+
+        So the first and the last are tried alone, once. The tests do that for the built-in families.
+        """
+        values = function(elements, x)
+        if x.size > 1 and _TRIED not in vars(self) and not self.family.__module__.startswith("distkit."):
+            for k in (0, x.size - 1):
+                alone = function(elements.only(np.array([k])), x[[k]])
+                if not np.isclose(alone[0], values[k], rtol=_MIXED, atol=1e-12, equal_nan=True):
+                    raise ParameterError(
+                        f"an element of {self.family.__name__} gives {alone[0]} alone, but {values[k]} in a Batch; its "
+                        "hooks must treat arrays of parameters element by element, with no sum or maximum over them"
+                    )
+            vars(self)[_TRIED] = True
+        return values
 
     def __repr__(self) -> str:
         return (

@@ -1,4 +1,4 @@
-"""Masked arrays, whose masks `np.asarray` drops, laying bare the values under them."""
+"""Missing values: those of masked arrays, whose masks `np.asarray` drops, and pandas' NA."""
 
 from typing import Any
 
@@ -19,15 +19,18 @@ def split_mask(values: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
         parts = [split_mask(item) for item in values]
         array = np.array([part for part, _ in parts])
         mask = np.array([np.zeros(part.shape, bool) if mask is None else mask for part, mask in parts])
+    elif hasattr(values, "isna"):
+        array, mask = np.asarray(values), np.asarray(values.isna())
     else:
         array, mask = np.asarray(values), np.ma.getmaskarray(np.ma.asarray(values))
     return array, mask if mask.any() else None
 
 
 def has_mask(values: object) -> bool:
-    """Whether it is a masked array, or holds one in nested lists."""
+    """Whether it is a masked array or a nullable pandas column, or holds a masked array in nested lists."""
     if not isinstance(values, list | tuple):
-        return hasattr(type(values), "filled")
+        missing = getattr(getattr(values, "dtype", None), "na_value", None)
+        return hasattr(type(values), "filled") or type(missing).__name__ == "NAType"
     for _ in range(_MAX_AXES):
         kinds = set(map(type, values))
         if kinds <= {float, int}:

@@ -129,6 +129,11 @@ class Sampler(ABC, Generic[T_co]):
 
     def _gather(self, plan: Plan, workers: Workers) -> Any:
         def stored(whole: NDArray[Any], part: NDArray[Any], rows: slice) -> NDArray[Any]:
+            if part.shape[1:] != whole.shape[1:]:
+                raise ParameterError(
+                    f"every draw must have the same shape, but {self!r} gave {whole.shape[1:]} and then "
+                    f"{part.shape[1:]}; pad them to a fixed length"
+                )
             whole = whole.astype(np.result_type(whole, part), copy=False)  # a map's type can depend on its values
             whole[rows] = part
             return whole

@@ -158,3 +158,17 @@ def test_labelled_parameters_and_arguments_must_agree():
     ):
         with pytest.raises(dk.ParameterError, match="not labelled like"):
             call()
+
+
+def test_a_hook_that_mixes_the_elements():
+    @attrs.frozen
+    class Slowest(dk.Continuous):
+        rate: float
+        support = (0, math.inf)
+
+        def _cdf(self, x):
+            return -np.expm1(-np.min([self.rate, np.sqrt(self.rate)]) * x)
+
+    for call in (lambda batch: batch.cdf(1), lambda batch: batch.sample(3, rng=1)):
+        with pytest.raises(dk.ParameterError, match="element by element"):
+            call(dk.Batch(Slowest, rate=[1, 4]))

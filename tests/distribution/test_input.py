@@ -80,6 +80,7 @@ def test_masked_arguments_are_missing_in_any_container():
         lambda: Hiding().sample(50, rng=1),
         lambda: HidingSampler().sample(50, rng=1),
         lambda: dk.Normal().map(np.ma.log).sample(50, rng=1),
+        lambda: dk.Normal().map(lambda x: pd.Series(x, dtype="Float64").mask(x < 0) > 1).sample(50, rng=1),
         lambda: dk.Normal().map(lambda x: {"log": np.ma.log(x)}).sample(50, rng=1),
     ],
 )
@@ -100,10 +101,11 @@ def test_a_mask_that_hides_nothing_changes_nothing():
 
 def test_an_empirical_law_leaves_out_masked_observations():
     assert dk.Empirical(HIDDEN) == dk.Empirical(list(HIDDEN)) == dk.Empirical([1, 2])
+    assert dk.Empirical(pd.Series([1, pd.NA, 2], dtype="Int64")).mean() == 1.5
     assert dk.Empirical(np.ma.masked_invalid([1, np.nan, 2])).mean() == 1.5
     assert dk.Empirical([4, 5, 6], HIDDEN).mean() == pytest.approx(np.ma.average([4, 5, 6], weights=HIDDEN))
     assert dk.Empirical(HIDDEN, HIDDEN[::-1]) == dk.Empirical([2], [2])
-    for missing in (np.ma.masked_all(3), pd.Series([1, pd.NA], dtype="Int64"), [1, pd.NA]):
+    for missing in (np.ma.masked_all(3), pd.Series([1, np.nan]), [1, pd.NA]):
         with pytest.raises(dk.ParameterError):
             dk.Empirical(missing)
 

@@ -46,6 +46,11 @@ def test_a_maps_type_may_widen_between_chunks():
     assert (widening.sample(2**18 + 3, rng=1)[-3:] % 1).all()
 
 
+def test_a_maps_shape_must_not_change_between_chunks():
+    with pytest.raises(dk.ParameterError, match="same shape"):
+        N.map(lambda x: np.ones((x.size, min(x.size, 3)))).sample(2**18 + 1, rng=1)
+
+
 @pytest.mark.parametrize(
     "model",
     [N.map(np.mean), N.then(np.abs), N.then(lambda x: dk.Batch(dk.Normal, mu=[1, 2, 3]))],
