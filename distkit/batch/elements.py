@@ -28,6 +28,8 @@ from distkit.numerics.logs import log1mexp
 
 #: Without a cdf, each value of it costs the whole support.
 _MAX_TERMS = 10**5
+#: Masses from log-gamma functions of that many terms sum to 1 within this.
+_TOTAL_RTOL = 1e-8
 
 
 @attrs.frozen(slots=False, eq=False)
@@ -141,6 +143,11 @@ class Elements:
         for span in spans(distinct.size, max(4 * LONG_BLOCK // int(width + 1), 1)):
             at = low[distinct[span]] + np.arange(width + 1)[:, None]
             logs = self.only(np.tile(distinct[span], len(at))).point("logpdf", at.reshape(-1)).reshape(at.shape)
+            if (missed := np.abs(totals := np.logaddexp.reduce(logs)) > _TOTAL_RTOL).any():
+                raise ParameterError(
+                    f"the masses of {self.family.__name__} must sum to 1, but an element's total is "
+                    f"{np.exp(totals[missed][0]):.12g}; check the formula and `support`"
+                )
             chosen = np.flatnonzero((member_of >= span.start) & (member_of < span.stop))
             term, column = (k - low)[chosen].astype(np.intp), member_of[chosen] - span.start
             sums[0, chosen] = np.logaddexp.accumulate(logs)[term, column]

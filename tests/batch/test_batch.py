@@ -172,3 +172,17 @@ def test_a_hook_that_mixes_the_elements():
     for call in (lambda batch: batch.cdf(1), lambda batch: batch.sample(3, rng=1)):
         with pytest.raises(dk.ParameterError, match="element by element"):
             call(dk.Batch(Slowest, rate=[1, 4]))
+
+
+def test_masses_must_sum_to_one():
+    @attrs.frozen
+    class Flat(dk.Discrete):
+        mass: float
+        support = (0, 3)
+
+        def _pmf(self, k):
+            return self.mass + 0 * k
+
+    assert dk.Batch(Flat, mass=[0.25]).cdf(2) == pytest.approx([0.75])
+    with pytest.raises(dk.ParameterError, match=r"total is 0\.4"):
+        dk.Batch(Flat, mass=[0.25, 0.1]).cdf(2)
