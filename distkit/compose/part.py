@@ -14,6 +14,7 @@ from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import full
+from distkit.numerics.masks import unmasked
 
 
 class Part:
@@ -65,7 +66,7 @@ def require_distribution(value: object, name: str) -> Distribution:
 def as_number(value: object, name: str, *, infinite: bool = False) -> float:
     """A Python int or float. Which of the two matters: an int keeps a lattice a lattice."""
     if isinstance(value, np.generic | np.ndarray) and not value.ndim:
-        value = value.item()
+        value = unmasked(value, name).item()
     if not isinstance(value, numbers.Real) or value != value or (abs(float(value)) == np.inf and not infinite):
         raise ParameterError(f"{name} must be a {'' if infinite else 'finite '}number, got {value!r}")
     return int(value) if isinstance(value, numbers.Integral) and abs(int(value)) <= 2**53 else float(value)

@@ -69,6 +69,7 @@ def test_masked_arguments_are_missing_in_any_container():
         lambda: dk.frozen_array([HIDDEN, HIDDEN]),
         lambda: dk.positive.check("x", HIDDEN),
         lambda: dk.Normal(mu=HIDDEN[2]),
+        lambda: dk.truncate(dk.Normal(), low=HIDDEN[2]),
         lambda: dk.Categorical(HIDDEN),
         lambda: dk.Histogram(edges=HIDDEN, weights=[1, 1]),
         lambda: dk.Histogram(edges=[0, 1, 2, 3], weights=HIDDEN),
