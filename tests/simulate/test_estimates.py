@@ -105,6 +105,7 @@ def test_the_far_end_is_halls():
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+@np.errstate(all="ignore")  # as in `estimate`
 def test_tallies_merge_their_skewness(scale):
     parts = np.split(np.arange(100.0) ** 3, [1, 30])
     whole = sum((Tally.of(part * scale) for part in parts), Tally())
