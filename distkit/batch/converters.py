@@ -29,12 +29,12 @@ def convert(field: "attrs.Attribute[Any]", value: Any, instance: object) -> tupl
     given = unmasked(value, field.alias or field.name)
     if takes_self:  # the instance holds arrays, as it does for a validator
         results = function(given.copy())
+    elif not given.ndim:
+        return function(given.item()), False
     else:
         # As objects, or a list of numbers and strings would become all strings.
         items = given.ravel().tolist() if given.dtype.kind in "biuf" else np.asarray(value, object).flat
         results = np.array([function(item) for item in items]).reshape(given.shape)
-        if not given.ndim and not isinstance(results.item(), numbers.Number):
-            return results.item(), False
     return frozen_array(real_array(results, field.name)), True
 
 

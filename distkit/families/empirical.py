@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights, show_array
 from distkit.families.shared.listed import Listed
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.labels import axes_of, conflict, is_labelled, positions
 from distkit.numerics.masks import has_mask, split_mask
 from distkit.numerics.steps import merged
@@ -29,29 +29,32 @@ def _is_marked(values: object) -> bool:
 
 
 def _check_observations(instance: "Empirical", *_: object) -> None:
-    values, weights = instance.values, instance.weights
-    if _is_marked(values) or _is_marked(weights):
-        values, weights = _observed(values, weights)
+    if _is_marked(instance.values) or _is_marked(instance.weights):
+        values, weights = _observed(instance.values, instance.weights)
         object.__setattr__(instance, "values", values)
         object.__setattr__(instance, "weights", weights)
-    finite.check("values", values)
-    _require_shapes(values, weights)
+    finite.check("values", instance.values)
 
 
 def _observed(values: Any, weights: Any) -> tuple[Array, Array | None]:
     """The weights matched to the values by label, and both without what is masked in either."""
-    x, no_x = split_mask(values)
-    w, no_w = (None, None) if weights is None else split_mask(weights)
+    x, is_missing = _with_mask(values)
+    if weights is None:
+        _require_shapes(x, None)
+        return frozen_array(x[~is_missing]), None
+    w, lacks_weight = _with_mask(weights)
     _require_shapes(x, w)
-    keep = np.ones(x.size, bool)
-    for mask in (no_x, no_w):
-        if mask is not None:
-            keep &= ~mask
-    if w is not None and is_labelled(values) and is_labelled(weights):
-        (wanted,), (labels,) = axes_of(values), axes_of(weights)
+    for wanted, labels in zip(axes_of(values), axes_of(weights), strict=False):
         if conflict(wanted, labels):
-            w = w[positions(wanted.tolist(), labels.tolist(), "weights must have the labels of the values")]
-    return frozen_array(x[keep]), None if w is None else as_weights(w[keep])
+            order = positions(wanted.tolist(), labels.tolist(), "weights must have the labels of the values")
+            w, lacks_weight = w[order], lacks_weight[order]
+    keep = ~(is_missing | lacks_weight)
+    return frozen_array(x[keep]), as_weights(w[keep])
+
+
+def _with_mask(column: Any) -> tuple[Array, Mask]:
+    array, mask = split_mask(column)
+    return array, np.zeros(array.shape, bool) if mask is None else mask
 
 
 def _require_shapes(values: Array, weights: Array | None) -> None:
@@ -86,6 +89,9 @@ class Empirical(Listed):
     )
 
     _table_quantiles = math.inf
+
+    def __attrs_post_init__(self) -> None:
+        _require_shapes(self.values, self.weights)
 
     def _listing(self) -> tuple[Array, Array]:
         return merged(self.values, np.ones_like(self.values) if self.weights is None else self.weights)

@@ -103,7 +103,7 @@ def _extreme_rows(outputs: list[NDArray[Any]], attempt: int) -> Positions:
     Nearly any pair would show a change in a real number, so booleans and whole numbers choose first.
     """
     numeric = sorted(
-        (array for array in outputs if array.dtype.kind in "biuf" and array.size), key=lambda a: a.dtype.kind
+        (array for array in outputs if array.dtype.kind in "biuf" and array.size), key=lambda a: a.dtype.kind == "f"
     )
     orders = [array.reshape(len(array), -1)[:, 0].argsort(kind="stable") for array in numeric[:2]] or [np.arange(ROWS)]
     each_end = ROWS // 2 // len(orders)

@@ -131,6 +131,13 @@ def test_a_converter_is_applied_once_to_each_element(converter, rates, annotatio
     assert dk.Batch(family).cdf(1) == dk.Batch(family, rate=rates[0]).cdf(1) == pytest.approx(wanted[0], rel=1e-15)
 
 
+def test_one_converted_value_stays_a_python_number():
+    fields = {"rate": attrs.field(type=float), "stages": attrs.field(converter=int)}
+    members = {"support": (0, math.inf), "_sf": lambda s, x: math.prod(np.exp(-s.rate * x) for _ in range(s.stages))}
+    family = attrs.make_class("Series", fields, (dk.Continuous,), members, frozen=True)
+    assert dk.Batch(family, rate=[1, 2], stages="3").sf(1) == pytest.approx(np.exp([-3, -6]))
+
+
 @pytest.mark.parametrize("annotation", [dk.Array, None])
 def test_an_array_valued_parameter_is_converted_whole(annotation):
     fields = {"shares": attrs.field(type=annotation, converter=lambda w: 2 * np.asarray(w) / np.sum(w))}

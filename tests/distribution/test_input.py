@@ -116,6 +116,7 @@ def test_an_empirical_law_pairs_series_by_label():
     for x, w in ((values, weights), (values.set_axis([0, 1, 2]), weights.set_axis([2, 0, 1]))):
         assert dk.Empirical(x, w).mean() == pytest.approx((x * w).sum() / w.sum())
     assert dk.Empirical(values, weights.reset_index(drop=True)) == dk.Empirical([1, 2, 4], [5, 1, 2])
+    assert dk.Empirical(values, weights.astype("Int64").mask(weights == 5)) == dk.Empirical([1, 2], [1, 2])
     with pytest.raises(dk.ParameterError, match="labels"):
         dk.Empirical(values, weights.set_axis(list("cad")))
 
