@@ -43,6 +43,7 @@ def test_a_dask_cluster_runs_a_model_with_lambdas(tmp_path):
 
     model = dk.from_pdf(lambda x: np.exp(-(x**4))).map(lambda x: x * x)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # or it wants port 8787, dashboard or not
     with LocalCluster(processes=True, **options) as cluster, Client(cluster) as client:
         workers = client.get_executor()
         assert (model.sample(SIZE, rng=1, workers=workers) == model.sample(SIZE, rng=1)).all()
