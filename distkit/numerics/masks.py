@@ -1,5 +1,6 @@
 """Missing values: those of masked arrays, whose masks `np.asarray` drops, and pandas' NA."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from distkit.errors import ParameterError
 
 #: NumPy allows no more.
 _MAX_AXES = 64
+#: From this length, adding a list up is several times faster than looking at its types.
+_LONG = 200
 
 
 def split_mask(values: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
@@ -31,6 +34,10 @@ def has_mask(values: object) -> bool:
     if not isinstance(values, list | tuple):
         missing = getattr(getattr(values, "dtype", None), "na_value", None)
         return hasattr(type(values), "filled") or type(missing).__name__ == "NAType"
+    if len(values) > _LONG and type(values[0]) in (float, int):
+        with np.errstate(all="ignore"), contextlib.suppress(TypeError, ValueError, OverflowError):
+            if type(sum(values)) in (float, int):  # a masked term would make the sum masked
+                return False
     for _ in range(_MAX_AXES):
         kinds = set(map(type, values))
         if kinds <= {float, int}:

@@ -67,6 +67,7 @@ def test_masked_arguments_are_missing_in_any_container():
     [
         lambda: dk.frozen_array(HIDDEN),
         lambda: dk.frozen_array([HIDDEN, HIDDEN]),
+        lambda: dk.frozen_array([1.0] * 500 + [HIDDEN[2]]),
         lambda: dk.positive.check("x", HIDDEN),
         lambda: dk.Normal(mu=HIDDEN[2]),
         lambda: dk.truncate(dk.Normal(), low=HIDDEN[2]),
