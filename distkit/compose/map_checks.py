@@ -123,7 +123,7 @@ def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, 
     if sum(lost) > NEGLIGIBLE:
         raise ParameterError(
             f"forward must be strictly monotone where {base.dist!r} has mass, but it turns or is undefined beyond x = "
-            f"{low if lost[0] > lost[1] else high}, which leaves out a mass of {sum(lost):.1g}; truncate the distribution"
+            f"{low if lost[0] > lost[1] else high}, which leaves out a mass of {sum(lost):.1g}; truncate it"
         )
     # As much again is left out, or a pole at the turn would carry every moment.
     low, high = (

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.errors import NumericalError, ParameterError
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, real_array
+from distkit.numerics.masks import has_mask
 
 #: A block of values that fails is cut into this many, which wastes few calls whether one value fails or all do.
 _PARTS = 16
@@ -44,11 +45,9 @@ def call_on_array(
         raise ParameterError(f"{label} {_FOR_SCALARS}") from error
     if type(values) is np.ndarray and values.shape == x.shape and values.dtype is x.dtype:
         return values if values.base is None and values.flags.writeable else values.copy()
-    array = np.asarray(values)
+    array = real_array(values, label) if has_mask(values) else np.asarray(values)  # NaN where it is masked
     if array.dtype.kind not in "biuf":
         raise ParameterError(f"{label} must return real numbers, got {repr(values)[:80]}")
-    if np.ma.is_masked(values):
-        array = np.where(values.mask, np.nan, array)
     if array.ndim == 0:
         # A sum or maximum over the whole array must not pass for a constant.
         ends = (call_on_array(function, label, end)[0] for end in (x[:1], x[-1:]))
