@@ -27,7 +27,7 @@ from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
 from distkit.inverters.ladder import ROUNDING
 from distkit.numerics.arrays import LONG_BLOCK, Array, Function, Mask, spans
-from distkit.numerics.doubles import EPS
+from distkit.numerics.doubles import EPS, HUGE
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1mexp
 
@@ -207,9 +207,6 @@ class Elements:
             term, column = (k - low)[chosen].astype(np.intp), member_of[chosen] - span.start
             sums[0, chosen] = np.logaddexp.accumulate(logs)[term, column]
             sums[1, chosen] = np.logaddexp.accumulate(logs[::-1])[::-1][term + 1, column]
-        totals = np.exp(np.logaddexp(*sums))
-        if (wrong := np.abs(totals - 1) > ROUNDING).any():
-            raise ParameterError(f"the pmf of {self._name(wrong.argmax())} must sum to 1, not {totals[wrong][0]:.12g}")
         wanted, other = sums[::-1] if upper else sums
         return np.where(wanted < other, wanted, log1mexp(np.minimum(other, 0)))
 
@@ -301,4 +298,11 @@ class Elements:
         x = settle_each(rising, sign * p, guess, *self.support(p), lattice=self.lattice)
         if not self.lattice:
             self.checked(tail.removeprefix("log"), x)
+        # A quantile can lie beyond the doubles, but only if the tail is still moving there.
+        if (index := np.flatnonzero(np.abs(x) >= HUGE)).size and self.inheritance.has_own_hooks:
+            near, far = (rising(np.copysign(size, x[index]), index) for size in (math.sqrt(HUGE), HUGE))
+            if (index := index[near == far]).size:
+                raise ParameterError(
+                    f"the {tail} of {self._name(index[0])} never passes {p[index[0]]}; check the formula and `support`"
+                )
         return x

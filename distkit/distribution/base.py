@@ -17,6 +17,7 @@ from distkit.distribution.setup import Setup
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.numerics.arrays import Array, IntArray, quietly, real_array
 from distkit.numerics.elementwise import any_set
+from distkit.numerics.labels import axes_of, conflict
 from distkit.parameters import probability
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.sampler import Model, Sampler
@@ -218,6 +219,10 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
         pointwise = self._setup.pointwise
         if type(low) in _SCALARS and type(high) in _SCALARS:
             return pointwise.one_probability(low, high)
+        if any(
+            a.size == b.size and conflict(a, b) for a, b in zip(axes_of(low)[::-1], axes_of(high)[::-1], strict=False)
+        ):
+            raise ParameterError("low and high are labelled differently; `reindex` one, or pass `.to_numpy()`")
         return _like(pointwise.probabilities(real_array(low, "low"), real_array(high, "high")), low, high)
 
     @overload

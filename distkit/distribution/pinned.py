@@ -65,7 +65,9 @@ class Pinned:
         self._is_checked = True
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Pinned) and self.function == other.function and self._y.tobytes() == other._y.tobytes()
+        if not isinstance(other, Pinned):  # a pickle of release 0.2.0 holds the bare function
+            return self.function == other
+        return self.function == other.function and np.array_equal(self._x, other._x) and _agree(self._y, other._y)
 
     def __hash__(self) -> int:
         return hash(self.function)

@@ -1,5 +1,6 @@
 """Everything that a distribution has worked out and keeps."""
 
+import threading
 from typing import Any
 
 from distkit.distribution import changes, overrides
@@ -45,6 +46,7 @@ class Setup:
         self.kept: dict[str, Any] = {}
         self._beneath: dict[frozenset[int], Setup] = {}
         self._is_checked = False
+        self._checking: set[int] = set()
 
     def _without(self, left_out: frozenset[int]) -> "Setup":
         if left_out not in self._beneath:
@@ -53,13 +55,14 @@ class Setup:
 
     @quietly
     def _check_support(self) -> None:
-        if not self._is_checked:
-            self._is_checked = True  # the hooks of a composition come back for the set-up
+        thread = threading.get_ident()
+        if not self._is_checked and thread not in self._checking:  # a composition's hooks come back for the set-up
+            self._checking.add(thread)
             try:
                 require_hooks_fit_support(self.law)
-            except BaseException:
-                self._is_checked = False
-                raise
+            finally:
+                self._checking.remove(thread)
+            self._is_checked = True
 
     def is_current(self, owner: object) -> bool:
         """False for a copy that took its original's set-up along, and once a mutable owner or part has changed."""

@@ -14,8 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from distkit.distribution.changes import is_frozen
+
 #: How far the copying follows functions, containers and objects. It bounds the cost where one leads to a whole program.
 _MAX_DEPTH, _MAX_OBJECTS = 12, 10**5
+#: A larger array, which may be a file mapped into memory, is shared.
+_MAX_BYTES = 2**28
 #: An array this short may be a counter, so it is watched like a list.
 _SHORT = 64
 _CONSTANTS = (numbers.Number, str, bytes, range, frozenset, np.generic, np.dtype, np.ufunc, type(None))
@@ -47,7 +51,7 @@ class Snapshot:
             watched.append((functools.partial(read, holder), read(holder)))
 
     def _of(self, value: Any, depth: int) -> Any:
-        if isinstance(value, _CONSTANTS) or _is_library_code(value):
+        if isinstance(value, _CONSTANTS) or _is_library_code(value) or _is_fixed_law(value):
             return value
         if id(value) not in self._copies:
             if not depth or len(self._copies) > _MAX_OBJECTS:
@@ -77,6 +81,8 @@ class Snapshot:
             return np.vectorize(of(value.pyfunc), **options)
         if kind is tuple:
             return tuple(map(of, value))
+        if isinstance(value, np.ndarray) and value.nbytes > _MAX_BYTES:
+            return self._shared(value)
         if isinstance(value, np.ndarray) or kind.__module__.partition(".")[0] == "pandas":
             twin = copy.copy(value)
             if kind is np.ndarray and value.size <= _SHORT:
@@ -168,6 +174,10 @@ def _is_library_code(value: Any) -> bool:
         isinstance(value, types.FunctionType) and not value.__closure__
     )
     return is_code and _is_library(value)
+
+
+def _is_fixed_law(value: Any) -> bool:
+    return hasattr(type(value), "_distkit_inheritance") and is_frozen(type(value))
 
 
 def _any_changed(watched: list[tuple[Callable[[], Any], Any]]) -> bool:

@@ -2,13 +2,16 @@
 
 import math
 
+import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
 import distkit as dk
 
 CDF_ALONE = dk.from_cdf(special.expit)
+ENDS = pd.Series({"a": 1.0, "b": 2.0})
 LOG_GAMMA = dk.log(dk.Gamma(shape=0.001))
 
 
@@ -23,6 +26,14 @@ class Unlisted(dk.Distribution):
 
     def _atoms(self):
         return [0]
+
+
+@attrs.frozen
+class Half(dk.Continuous):
+    at: float
+
+    def _cdf(self, x):
+        return special.expit(x - self.at) / 2
 
 
 class Fractional(dk.Discrete):
@@ -40,6 +51,8 @@ class Fractional(dk.Discrete):
         (lambda: dk.Compound(dk.Poisson(2), dk.Geometric(0.5)).expect(lambda k: 1.7**k), dk.NumericalError, "tail"),
         (lambda: LOG_GAMMA.cdf(-2000), dk.NumericalError, "doubles end"),
         (lambda: LOG_GAMMA.ppf(0.1), dk.NumericalError, "doubles end"),
+        (lambda: dk.Batch(Half, at=[0, 1]).ppf(0.7), dk.ParameterError, "never passes 0.7"),
+        (lambda: dk.Normal().probability(ENDS - 2, ENDS[::-1]), dk.ParameterError, "labelled differently"),
         (lambda: Fractional().ppf(0.33), dk.ParameterError, "whole numbers"),
         (lambda: Unlisted().cdf(0), dk.ParameterError, "leaves out x = 1"),
         (lambda: dk.from_pmf(lambda k: np.ma.masked_equal(k, 2), (1, 3)).pmf(2), dk.ParameterError, "NaN at x = 2"),
