@@ -14,6 +14,7 @@ plugins:
       handlers:
         python:
           options:
+            docstring_style: numpy
             show_root_heading: true
             show_root_full_path: false
             show_source: false

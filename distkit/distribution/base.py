@@ -14,6 +14,7 @@ from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
 from distkit.distribution.inheritance import Inheritance
 from distkit.distribution.setup import Setup
+from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.numerics.arrays import Array, IntArray, quietly, real_array
 from distkit.numerics.elementwise import any_set
