@@ -57,7 +57,8 @@ from distkit.families.weibull import Weibull
 from distkit.families.zipf import Zipf
 from distkit.fitting.likelihood import Fit, fit
 from distkit.fitting.quantiles import from_quantiles
-from distkit.interop import from_scipy, to_scipy
+from distkit.interop import from_scipy
+from distkit.interop.export import to_scipy
 from distkit.inverters.base import Inverter
 from distkit.inverters.bisection import Bisection
 from distkit.inverters.curve import Curve

@@ -1,8 +1,14 @@
+import math
+import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import distkit as dk
+from tests.scipy_laws import assert_follows, errors
 
 CLASSIC = [stats.maxwell(scale=2), stats.rice(2), stats.skellam(3, 2), stats.logser(0.6), stats.norm]
 
@@ -53,3 +59,64 @@ def test_scipy_accepts_ours():
     assert (counts.pmf(2), counts.ppf(0.9), counts.expect()) == pytest.approx((stats.poisson.pmf(2, 3), 5, 3))
     with pytest.raises(dk.ParameterError, match="atoms"):
         dk.to_scipy(dk.clip(dk.Normal(), 0))
+
+
+#: One of each way in which SciPy's own formulas fail. `python -m tests.scipy_catalogue` tries them all.
+AWKWARD = [
+    ("norminvgauss", (1.25, 0.5)),
+    ("geninvgauss", (2.3, 1.5)),
+    ("genhyperbolic", (0.5, 1.5, -0.5)),
+    ("vonmises", (4.0,)),
+    ("cosine", ()),
+    ("foldcauchy", (4.7,)),
+    ("mielke", (10.4, 4.6)),
+    ("irwinhall", (10,)),
+    ("tukeylambda", (3.1,)),
+    ("pearson3", (-2.0,)),
+    ("skellam", (15, 8)),
+    ("zipfian", (1.25, 10)),
+    ("nchypergeom_wallenius", (140, 80, 60, 0.5)),
+]
+
+
+@pytest.mark.parametrize(("name", "shapes"), AWKWARD, ids=[name for name, _ in AWKWARD])
+def test_scipys_awkward_families_against_mpmath(name, shapes):
+    found = errors(name, shapes, [0.02, 1e-25], moments=False)
+    assert [(call, error) for call, error in found if error is None or error > 1e-7] == []
+    dist = dk.from_scipy(getattr(stats, name)(*shapes))
+    assert_follows(dist.sample(2000, rng=1), dist)
+
+
+def test_a_tail_beyond_scipys_digits_raises():
+    dist = dk.from_scipy(stats.jf_skew_t(8, 4))
+    assert dist.cdf(dist.ppf(1e-9)) == pytest.approx(1e-9, rel=1e-7, abs=0)
+    with pytest.raises(dk.NumericalError, match="too few digits"):
+        dist.ppf(1e-200)
+
+
+def test_the_bridge_leaves_the_warning_filters_alone():
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda b: dk.from_scipy(stats.rice(b)).ppf(np.linspace(0.1, 0.9, 50)), range(1, 13)))
+    assert warnings.filters == before
+
+
+@pytest.mark.parametrize(
+    "peer", [stats.rice(2, loc=1), stats.Normal(mu=1, sigma=2), stats.truncate(stats.Normal(mu=1, sigma=2), 0, 5)]
+)
+def test_from_scipy_pickles(peer):
+    assert pickle.loads(pickle.dumps(dk.from_scipy(peer))).cdf(2) == pytest.approx(peer.cdf(2), rel=1e-10)
+
+
+def test_to_scipy_pickles_and_comes_back():
+    frozen = pickle.loads(pickle.dumps(dk.to_scipy(dk.Gamma(shape=2))))
+    assert frozen.cdf(1) == pytest.approx(1 - 2 / math.e, rel=1e-14)
+    assert dk.from_scipy(frozen).logsf(1000) == pytest.approx(math.log(1001) - 1000, rel=1e-14)
+
+
+def test_whole_valued_data_go_to_scipy():
+    frozen = dk.to_scipy(dk.Empirical([1, 1, 2, 5000]))
+    assert (frozen.pmf(1), frozen.cdf(70), frozen.ppf(0.9)) == (0.5, 0.75, 5000)
+    assert frozen.expect() == pytest.approx(1251, rel=1e-14)
+    with pytest.raises(dk.ParameterError, match="atoms"):
+        dk.to_scipy(dk.Empirical([1, 2.5]))
