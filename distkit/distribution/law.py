@@ -347,8 +347,11 @@ class Law:
 
     @lazy
     def mass(self) -> Mass:
+        return self.find_mass(np.empty(0))
+
+    def find_mass(self, more_hints: Array) -> Mass:
         """The density hook, integrated. Other hooks, if there are any, show where the mass lies."""
-        hints, breaks = self.hints, np.empty(0)
+        hints, breaks = np.append(self.hints, more_hints), np.empty(0)
         if self.has(*TAILS, *QUANTILES) and self.landmarks.size:
             breaks = self.landmarks
             median = breaks[breaks.size // 2]

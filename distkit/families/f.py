@@ -9,8 +9,8 @@ from numpy.random import Generator
 from distkit.families.shared.by_odds import ByOdds
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import beta, odds
-from distkit.numerics.arrays import Array
-from distkit.numerics.elementwise import full
+from distkit.numerics.arrays import Array, Values
+from distkit.numerics.elementwise import choose, full
 from distkit.parameters import positive
 
 
@@ -39,14 +39,18 @@ class F(ByOdds, RawMoments):
         return odds.log_density(*self._odds(x)) - np.log(self._unit)  # type: ignore[no-any-return]
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._unit * odds.quantile(p, self.df1 / 2, self.df2 / 2, from_above=False)
+        return _quantile(p, self.df1, self.df2, from_above=False)
 
     def _isf(self, q: Array, /) -> Array:
-        return self._unit * odds.quantile(q, self.df1 / 2, self.df2 / 2, from_above=True)
+        return _quantile(q, self.df1, self.df2, from_above=True)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
-        # With few degrees of freedom, NumPy's chi-squared draws underflow.
-        return rng.f(self.df1, self.df2, count) if np.all((self.df1 > 0.2) & (self.df2 > 0.2)) else None
+        # With few degrees of freedom, NumPy's chi-squared draws underflow. With very many, its products overflow.
+        if np.all((self.df1 > 0.2) & (self.df2 > 0.2)):
+            if np.all((self.df1 < 1e150) & (self.df2 < 1e150)):
+                return rng.f(self.df1, self.df2, count)
+            return (rng.chisquare(self.df1, count) / self.df1) / (rng.chisquare(self.df2, count) / self.df2)
+        return None
 
     def _log_moment(self, order: float) -> float:
         return log_gamma_ratio(self.df1 / 2, order) + log_gamma_ratio(self.df2 / 2, -order)
@@ -58,3 +62,9 @@ class F(ByOdds, RawMoments):
         a, b, psi = self.df1 / 2, self.df2 / 2, scipy.special.digamma
         standard = beta.log_beta(a, b) + (1 - a) * psi(a) - (1 + b) * psi(b) + (a + b) * psi(a + b)
         return float(standard) + math.log(self._unit) if a + b < 1e3 else None  # beyond, the terms cancel
+
+
+def _quantile(p: Array, df1: Values, df2: Values, from_above: bool) -> Array:
+    """Past 1e100 degrees of freedom no quantile changes, and near 1e300 the odds would underflow."""
+    df1, df2 = choose(df1 < 1e100, df1, 1e100), choose(df2 < 1e100, df2, 1e100)
+    return df2 / df1 * odds.quantile(p, df1 / 2, df2 / 2, from_above=from_above)

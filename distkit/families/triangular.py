@@ -64,7 +64,10 @@ class Triangular(Continuous):
         return 0.0 - _quantile(q, -self.high, -self.peak, -self.low)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return rng.triangular(self.low, self.peak, self.high, count)
+        width = self.high - self.low
+        if (is_safe := (width > 1e-140) & (width < 1e140)) is True or np.all(is_safe):  # NumPy squares the width
+            return rng.triangular(self.low, self.peak, self.high, count)
+        return self._ppf(rng.random(count))
 
     @property
     def _tilt(self) -> float:

@@ -1,18 +1,20 @@
 """Maximum likelihood."""
 
+import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Discrete, Distribution
 from distkit.errors import NumericalError, ParameterError
+from distkit.fitting.checks import refuse_impossible, refuse_poles, require_normalized, require_normalized_family
 from distkit.fitting.climb import is_on_ridge, natural_steps, newton, simplex_search
 from distkit.fitting.observations import Observations
-from distkit.fitting.space import Space, parameters_of
+from distkit.fitting.space import Space, inherits, parameters_of
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.lazy import lazy
 
@@ -102,32 +104,54 @@ def fit(
     start: Mapping[str, float] | None = None,
     **fixed: Any,
 ) -> Fit[Family]:
-    """The member of `family` under which the data is likeliest, with the parameters in `fixed` held.
+    """The member of `family` under which the data is likeliest.
 
-    `censored` marks values known only to be exceeded. Data of shape (n, 2) are intervals (low, high]. With
-    `truncated=(low, high)`, values outside could never have been seen.
+    Parameters
+    ----------
+    family : type
+        An attrs subclass of `Distribution`, whose fields are the parameters.
+    data : array_like
+        Values, or intervals (low, high] in an array of shape (n, 2). Masked observations are left out.
+    censored : array_like of bool, optional
+        True for each value that is known only to be exceeded. Two pandas Series are paired by their labels.
+    truncated : (low, high), optional
+        Values outside could never have been seen. None is no bound.
+    start : mapping, optional
+        First guesses, by the names of free parameters.
+    **fixed
+        Parameters to hold.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> round(dk.fit(dk.Exponential, [1, 2, 3, 6], censored=[0, 0, 0, 1]).distribution.rate, 6)
+    0.25
     """
     names, seen = parameters_of(family), Observations.of(data, censored, truncated)
     if unknown := fixed.keys() - {field.alias for field in attrs.fields(family)}:
         raise ParameterError(f"{family.__name__} has the parameters {list(names)}, not {sorted(unknown)}")
-    for name, value in fixed.items():
+    free = tuple(name for name in names if name not in fixed)
+    if start is not None and not (hasattr(start, "keys") and set(start.keys()) <= set(free)):
+        raise ParameterError(f"start must map some of the free parameters {list(free)} to numbers, got {start!r}")
+    start = {} if start is None else dict(start)
+    for name, value in (fixed | start).items():
         if name in names and hasattr(names[name].validator, "check"):
             names[name].validator.check(name, value)  # type: ignore[union-attr]
-    space = Space(family, _pinned(family, seen) | fixed)
-    free = tuple(name for name in names if name not in fixed)
-    closed = (
-        family._fit(seen.exact, space.fixed)
-        if seen.is_complete and "_fit" in family._distkit_inheritance.claims
-        else None
-    )
+    space = Space(family, _pinned(family, seen, free) | fixed)
+    closed = family._fit(seen.exact, space.fixed) if seen.is_complete and inherits(family, "_fit", free) else None
     if closed is None and space.fields:
-        return Fit(_searched(space, seen, start), free, seen, space)
+        found = _searched(space, seen, {name: start[name] for name in start.keys() & space.fields})
+        return Fit(found, free, seen, space)
     try:
         dist = family(**(closed or {}) | space.fixed)
     except ParameterError as error:
         _require_possible(space, seen)
         raise NumericalError(f"the likelihood of {family.__name__} has no maximum for this data: {error}") from None
     _require_in_support(dist, seen.exact)
+    require_normalized(dist, seen.typical)
     return Fit(dist, free, seen, space)
 
 
@@ -146,9 +170,9 @@ def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | Non
         return None
 
 
-def _pinned(family: type[Distribution], seen: Observations) -> dict[str, Any]:
+def _pinned(family: type[Distribution], seen: Observations, free: tuple[str, ...]) -> dict[str, Any]:
     """An end of the support sits on the last exact value, unless an interval can pull it further out."""
-    if not seen.exact.size or "_pinned" not in family._distkit_inheritance.claims:
+    if not seen.exact.size or not inherits(family, "_pinned", free):
         return {}
     least, greatest = seen.exact.min(), seen.exact.max()
     pulled_down, pulled_up = ((seen.low < least) & (seen.high < np.inf)).any(), (seen.high > greatest).any()
@@ -163,14 +187,7 @@ def _require_in_support(dist: Distribution, values: Array) -> None:
     """The cheap form of the check, for a closed-form fit."""
     low, high = dist.support
     if dist._lattice or not (values.size and low < values.min() and values.max() < high):
-        _refuse_impossible(dist, Observations(values, values[:0], values[:0], None))
-
-
-def _refuse_impossible(dist: Distribution, seen: Observations) -> None:
-    of_values, of_intervals = seen.log_terms(dist)
-    intervals = np.column_stack([seen.low, seen.high])[of_intervals == -np.inf]
-    if impossible := [*np.unique(seen.exact[of_values == -np.inf])[:5].tolist(), *map(tuple, intervals[:5].tolist())]:
-        raise ParameterError(f"data such as {impossible} is impossible for {type(dist).__name__}")
+        refuse_impossible(dist, Observations.of_exact(values))
 
 
 def _require_possible(space: Space, seen: Observations) -> None:
@@ -180,16 +197,47 @@ def _require_possible(space: Space, seen: Observations) -> None:
     rough = seen.thinned(_ROUGH)
     allowed = space.objective(lambda dist: sum(float((terms > -np.inf).sum()) for terms in rough.log_terms(dist)))
     u = space.start(allowed, seen.typical, None)
-    _refuse_impossible(space.build(u), seen)
+    refuse_impossible(space.build(u), seen)
+    refuse_poles(space, u, seen.exact)
+    require_normalized(space.build(u), seen.typical)
 
 
-def _searched(space: Space, seen: Observations, start: Mapping[str, float] | None) -> Any:
+def _searched(space: Space, seen: Observations, start: Mapping[str, float]) -> Any:
+    """A long sum is first taken to be smooth, since looking for isolated terms costs ten times as much."""
     space.require_searchable()
+    if not seen.is_complete:
+        require_normalized_family(space, seen.typical, start)
+    if issubclass(space.family, Discrete) and space.family._distkit_inheritance.has_own_hooks:
+        space.assumes_smooth = True
+        with contextlib.suppress(ParameterError, NumericalError):
+            u = _maximum(space, seen, start)
+            if math.isclose(space.objective(seen.loglik)(u), seen.loglik(space.build(u)), rel_tol=1e-12):
+                return space.build(u)
+        space.assumes_smooth = False
+    return space.build(_maximum(space, seen, start))
+
+
+def _maximum(space: Space, seen: Observations, start: Mapping[str, float]) -> Array:
     rough, full = space.objective(seen.thinned(_ROUGH).loglik), space.objective(seen.loglik)
-    name, u = space.family.__name__, space.start(rough, seen.typical, start)
-    if full(u) == -math.inf:
+    first = space.start(rough, seen.typical, start)
+    if full(first) == -math.inf:
         _require_possible(space, seen)
-        raise NumericalError(f"no parameters of {name} that were tried give a finite likelihood; pass start=")
+        raise NumericalError(
+            f"no parameters of {space.family.__name__} that were tried give a finite likelihood; pass start="
+        )
+    refuse_poles(space, first, seen.exact)
+    try:
+        u = _climbed(space, seen, rough, first)
+    except NumericalError:
+        require_normalized(space.build(first), seen.typical)  # a total that grows is the likelier cause
+        raise
+    refuse_poles(space, u, seen.exact)
+    require_normalized(space.build(u), seen.typical)
+    return u
+
+
+def _climbed(space: Space, seen: Observations, rough: Callable[[Array], float], u: Array) -> Array:
+    name, full = space.family.__name__, space.objective(seen.loglik)
     near = simplex_search(rough, u, 1e-3)
     u, axes = newton(full, near if full(near) > -math.inf else u)
     if axes is None:
@@ -206,7 +254,7 @@ def _searched(space: Space, seen: Observations, start: Mapping[str, float] | Non
                 f"the likelihood of {name} has no maximum for this data: it still grows as {parameter} passes "
                 f"{value:.3g}; fix a parameter, or try a simpler family"
             )
-    return space.build(u)
+    return u
 
 
 def _is_spike(dist: Distribution, seen: Observations) -> bool:

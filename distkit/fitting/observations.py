@@ -10,8 +10,10 @@ from distkit.compose.truncation import as_bounds
 from distkit.distribution.base import Distribution
 from distkit.distribution.between import log_between
 from distkit.errors import ParameterError
-from distkit.numerics.arrays import Array, apply, blockwise, real_array, spans
+from distkit.numerics.arrays import Array, Mask, apply, blockwise, real_array, spans
 from distkit.numerics.doubles import previous
+from distkit.numerics.labels import axes_of, conflict, positions
+from distkit.numerics.masks import has_mask, split_mask
 
 
 @attrs.frozen(eq=False)
@@ -27,25 +29,28 @@ class Observations:
     def of(
         cls, data: ArrayLike, censored: ArrayLike | None, truncated: tuple[float | None, float | None] | None
     ) -> "Observations":
-        values = real_array(data, "data").astype(np.float64)
+        values, is_missing = _with_mask(data, "data")
         if not values.size or values.shape[1:] not in ((), (2,)) or not values.ndim:
             raise ParameterError(f"data must be n values or n intervals, with n at least 1, got shape {values.shape}")
         if values.ndim == 2:
             if censored is not None:
                 raise ParameterError("censored is for plain values; write a censored interval as (x, inf)")
-            low, high = values.T
-            refuse("be intervals (low, high)", values, ~(low <= high) | ((low == high) & np.isinf(low)))
-            is_exact = low == high
-            seen = cls(low[is_exact], low[~is_exact], high[~is_exact], None)
+            (low, high), is_kept = values.T, ~is_missing.all(axis=1)
+            is_valid = (low <= high) & ~((low == high) & np.isinf(low))
+            refuse("be intervals (low, high), with -inf or inf for an open end", values, is_kept & ~is_valid)
+            seen = cls(low[low == high], low[low < high], high[low < high], None)
         else:
+            is_kept = ~is_missing
             if not np.isfinite(values).all():
-                refuse("be finite", values, ~np.isfinite(values))
-            seen = cls(values, values[:0], values[:0], None)
-            if censored is not None:
-                marks = real_array(censored, "censored")
-                if marks.shape != values.shape or not np.isin(marks, (0, 1)).all():
-                    raise ParameterError(f"censored must hold a True or False for each of the {values.size} values")
-                seen = cls(values[marks == 0], values[marks == 1], np.full(np.count_nonzero(marks), np.inf), None)
+                refuse("be finite", values, is_kept & ~np.isfinite(values))
+            if censored is None:
+                seen = cls.of_exact(values if is_kept.all() else values[is_kept])
+            else:
+                marks = _marks(censored, data, is_kept)
+                exceeded = values[is_kept & (marks == 1)]
+                seen = cls(values[is_kept & (marks == 0)], exceeded, np.full(exceeded.size, np.inf), None)
+        if not seen.count:
+            raise ParameterError("all of the data is masked")
         if truncated is None:
             return seen
         if not np.iterable(truncated) or len(truncated) != 2:
@@ -54,6 +59,10 @@ class Observations:
         ends = values.reshape(len(values), -1)
         refuse(f"lie within truncated={truncated}", values, (ends.max(axis=1) < first) | (ends.min(axis=1) > last))
         return cls(seen.exact, np.maximum(seen.low, previous(first)), np.minimum(seen.high, last), (first, last))
+
+    @classmethod
+    def of_exact(cls, values: Array) -> "Observations":
+        return cls(values, values[:0], values[:0], None)
 
     @property
     def count(self) -> int:
@@ -99,7 +108,26 @@ class Observations:
         return total - self.count * float(log_between(dist._setup.law, previous(first), last)[0])
 
 
-def refuse(rule: str, values: Array, broken: "np.typing.NDArray[np.bool_]") -> None:
+def _with_mask(column: ArrayLike, name: str) -> tuple[Array, Mask]:
+    """A float64 copy that is NaN where it is masked, and those places."""
+    values = real_array(column, name).astype(np.float64)
+    mask = split_mask(column)[1] if has_mask(column) else None
+    return values, np.zeros(values.shape, np.bool_) if mask is None else mask
+
+
+def _marks(censored: ArrayLike, data: ArrayLike, is_kept: Mask) -> Array:
+    """1 for a censored value and 0 for an exact one, in the order of the data."""
+    marks = real_array(censored, "censored")
+    if marks.shape == is_kept.shape:
+        for wanted, labels in zip(axes_of(data), axes_of(censored), strict=False):
+            if conflict(wanted, labels):
+                marks = marks[positions(wanted.tolist(), labels.tolist(), "censored must have the labels of the data")]
+        if np.isin(marks[is_kept], (0, 1)).all():
+            return marks
+    raise ParameterError(f"censored must hold a True or False for each of the {is_kept.size} values")
+
+
+def refuse(rule: str, values: Array, broken: Mask) -> None:
     if broken.any():
         index = np.flatnonzero(broken)
         shown = ", ".join(f"data[{k}] = {values[k].tolist()}" for k in index[:5])

@@ -11,6 +11,7 @@ import scipy
 
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
+from distkit.fitting.checks import require_normalized, require_normalized_family
 from distkit.fitting.climb import natural_steps, simplex_search
 from distkit.fitting.space import Space, parameters_of
 from distkit.numerics.arrays import Array, quietly, real_array
@@ -36,9 +37,11 @@ def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **
             raise ParameterError(
                 f"{family.__name__} has {count} free parameters, so {p.size} quantiles cannot settle it"
             )
+        require_normalized_family(space, x, None)
         dist = _searched(space, p, x, None)
         if count == p.size and not _matches(dist, p, x):
             dist = _restarted(space, p, x) or dist
+    require_normalized(dist, x)
     if count == p.size and not _matches(dist, p, x):
         raise ParameterError(
             f"no {family.__name__} has the quantiles {dict(zip(p.tolist(), x.tolist(), strict=True))}; "

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -22,6 +22,9 @@ _MAX_STARTS = 600
 
 class Space:
     """A coordinate is the parameter itself, the log of its distance from a bound, or a logit between two."""
+
+    #: Whether `objective` sums a mass function without a look for isolated terms.
+    assumes_smooth = False
 
     def __init__(self, family: type[Distribution], fixed: Mapping[str, Any]) -> None:
         self.family, self.fixed = family, dict(fixed)
@@ -67,7 +70,10 @@ class Space:
 
         def at(u: Array) -> float:
             try:
-                value = score(self.build(u))
+                dist = self.build(u)
+                if self.assumes_smooth:
+                    dist._setup.law.is_smooth = True
+                value = score(dist)
             except (ValueError, NumericalError):
                 return -math.inf
             return value if value < math.inf else -math.inf
@@ -76,8 +82,6 @@ class Space:
 
     def start(self, objective: Callable[[Array], float], sample: Array, given: Mapping[str, float] | None) -> Array:
         """The best of the values that parameters tend to have for such a sample, whatever its scale and place."""
-        if unknown := set(given or ()) - set(self.fields):
-            raise ParameterError(f"start may name only the free parameters {list(self.fields)}, got {sorted(unknown)}")
         least, first, median, third, greatest = np.quantile(sample, [0, 0.25, 0.5, 0.75, 1])
         spread, margin = third - first or greatest - least or abs(median) or 1.0, (greatest - least) / 20 or 1.0
         logs = np.log(sample[sample > 0]) if (sample > 0).any() else np.zeros(1)
@@ -98,6 +102,21 @@ def parameters_of(family: type[Distribution]) -> "dict[str, attrs.Attribute[Any]
     if "__attrs_attrs__" not in next(vars(cls) for cls in family.__mro__ if "__init__" in vars(cls)):
         raise ParameterError(f"{family.__name__} must be an attrs class, whose fields are the parameters to find")
     return {f.alias: f for f in attrs.fields(family) if f.init and f.name not in ("inverter", "generator")}
+
+
+def inherits(family: type[Distribution], formula: str, free: Iterable[str]) -> bool:
+    """Whether a closed-form fit holds for `family`: its law is unchanged, and so is each parameter to be found."""
+    if formula not in family._distkit_inheritance.claims:
+        return False
+    author = next(cls for cls in family.__mro__ if formula in vars(cls))
+    if author is family or not attrs.has(author):
+        return True
+    ours, theirs = ({field.alias: field for field in attrs.fields(cls)} for cls in (family, author))
+    return theirs.keys() <= parameters_of(family).keys() | {"inverter", "generator"} and all(
+        name in theirs
+        and (ours[name].converter, ours[name].validator) == (theirs[name].converter, theirs[name].validator)
+        for name in free
+    )
 
 
 def _range_of(field: "attrs.Attribute[Any]") -> Range:

@@ -12,6 +12,8 @@ from distkit.numerics.elementwise import branch, choose, outside, patch
 from distkit.numerics.logs import log1mexp, log1p, log_quotient
 
 _LEAST = TINY / EPS
+#: Above this b, the product b r can matter though r underflows. Nothing else does, so b is lowered and r raised.
+_HUGE_SHAPE = 1e250
 #: Terms of a log density up to this size cancel to within 1e-13.
 _MAX_TERM = 200.0
 
@@ -20,7 +22,11 @@ def tail(top: Array, bottom: Array, a: Values, b: Values, *, upper: bool, log: b
     def from_small(top: Array, bottom: Array, a: Values, b: Values, upper: bool = upper) -> Array:
         def leading_term(top: Array, bottom: Array, a: Values, b: Values) -> Array:
             logs = np.minimum(a * log_quotient(top, bottom) - np.log(a) - beta.log_beta(a, b), 0.0)
-            return (log1mexp(logs) if log else -np.expm1(logs)) if upper else logs if log else np.exp(logs)
+            out = (log1mexp(logs) if log else -np.expm1(logs)) if upper else logs if log else np.exp(logs)
+            return patch(out, b > _HUGE_SHAPE, rescaled, top, bottom, a, b)
+
+        def rescaled(top: Array, bottom: Array, a: Values, b: Values) -> Array:
+            return from_small(top * (b / _HUGE_SHAPE), bottom, a, _HUGE_SHAPE, upper)
 
         incomplete, r = beta.upper if upper else beta.lower, top / bottom
         out = (incomplete.log if log else incomplete)(r / (1 + r), a, b)
@@ -35,7 +41,11 @@ def log_density(top: Array, bottom: Array, a: Values, b: Values) -> Array:
     def from_small(top: Array, bottom: Array, a: Values, b: Values) -> Array:
         r = top / bottom
         leading_term = choose(a == 1, 0.0, (a - 1) * log_quotient(top, bottom)) - beta.log_beta(a, b)
-        return choose(r < _LEAST, leading_term, beta.log_density(r / (1 + r), a, b) - 2 * log1p(r))
+        out = choose(r < _LEAST, leading_term, beta.log_density(r / (1 + r), a, b) - 2 * log1p(r))
+        return patch(out, (r < _LEAST) & (b > _HUGE_SHAPE), rescaled, top, bottom, a, b)
+
+    def rescaled(top: Array, bottom: Array, a: Values, b: Values) -> Array:
+        return from_small(top * (b / _HUGE_SHAPE), bottom, a, _HUGE_SHAPE) + np.log(b / _HUGE_SHAPE)
 
     def from_large(top: Array, bottom: Array, a: Values, b: Values) -> Array:
         return from_small(bottom, top, b, a) - 2 * log_quotient(top, bottom)

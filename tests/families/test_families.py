@@ -8,6 +8,7 @@ import attrs
 import mpmath
 import numpy as np
 import pytest
+from scipy import stats
 
 import distkit as dk
 from tests.examples import ALL, IN_SCIPY, ORDINARY
@@ -176,3 +177,21 @@ def test_a_long_histogram_integrates_exactly():
     edges, weights = np.cumsum(np.random.default_rng(1).random((2, 401)), axis=1)
     dist, masses = dk.Histogram(edges=edges, weights=weights[1:]), weights[1:] / weights[1:].sum()
     assert dist.expect(np.sin) == pytest.approx(masses @ (-np.diff(np.cos(edges)) / np.diff(edges)), abs=1e-10)
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e160])
+def test_triangular_draws_at_any_scale(unit):
+    draws = dk.Triangular(low=0, peak=unit, high=4 * unit).sample(500, rng=1)
+    assert stats.kstest(draws / unit, stats.triang(0.25, 0, 4).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("df", [1e200, 1e307])
+def test_f_with_a_huge_df_is_a_chi_squared(df):
+    limit = stats.chi2(4, scale=1 / 4)
+    assert stats.kstest(dk.F(4, df).sample(500, rng=1), limit.cdf).pvalue > 1e-3
+    assert dk.F(4, df).ppf(0.1) == pytest.approx(limit.ppf(0.1), rel=1e-12)
+    assert 1 / dk.F(df, 4).isf(0.1) == pytest.approx(limit.ppf(0.1), rel=1e-12)
+    assert dk.F(4, df).cdf(0.3) == pytest.approx(limit.cdf(0.3), rel=1e-12)
+    assert dk.F(4, df).pdf([0.3]) == pytest.approx([limit.pdf(0.3)], rel=1e-12)
+    assert dk.F(df, 4).sf([2.0]) == pytest.approx([limit.cdf(0.5)], rel=1e-12)
+    assert dk.F(df, df).sample(3, rng=1) == pytest.approx(1)

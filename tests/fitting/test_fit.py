@@ -2,6 +2,7 @@ import math
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 
@@ -159,3 +160,101 @@ def test_quantiles_that_no_member_has(family, quantiles):
 def test_stderr_at_a_kink_is_the_asymptotic_one():
     found = dk.fit(dk.Laplace, dk.Laplace(1, 2).sample(5001, rng=1))
     assert list(found.stderr.values()) == pytest.approx([found.distribution.scale / 5001**0.5] * 2, rel=0.05)
+
+
+WITH_ZERO = np.append(0, stats.gamma(3).ppf(np.arange(1, 60) / 60)) / 20
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        (dk.Weibull, {}),
+        (dk.Weibull, {"censored": WITH_ZERO > 0.3}),
+        (dk.Gamma, {"truncated": (0, 1)}),
+        (dk.Gamma, {"shape": 0.5}),
+        (dk.Gamma, {"shape": 2}),
+        (dk.Beta, {}),
+        (dk.LogNormal, {}),
+    ],
+)
+def test_a_value_on_the_end_of_the_support_is_named(family, options):
+    with pytest.raises(dk.ParameterError, match=r"0\.0.*intervals"):
+        dk.fit(family, WITH_ZERO, **options)
+
+
+def test_a_zero_is_fine_where_its_density_is_or_as_an_interval():
+    assert dk.fit(dk.Gamma, WITH_ZERO, shape=1).distribution.scale == pytest.approx(WITH_ZERO.mean())
+    intervals = np.column_stack([WITH_ZERO, np.maximum(WITH_ZERO, 0.01)])
+    peer = stats.gamma.fit(stats.CensoredData(WITH_ZERO[1:], left=[0.01]), floc=0)
+    assert dk.fit(dk.Gamma, intervals).distribution.shape == pytest.approx(peer[0], rel=1e-3)
+
+
+@attrs.frozen
+class Unscaled(dk.Continuous):
+    rate: float = attrs.field(validator=dk.positive)
+    support = (0.0, math.inf)
+
+    def _pdf(self, x):
+        return np.exp(-self.rate * x)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda: dk.fit(Unscaled, DATA),
+        lambda: dk.fit(Unscaled, DATA, rate=0.5),
+        lambda: dk.fit(Unscaled, DATA, censored=DATA > 4),
+        lambda: dk.from_quantiles(Unscaled, {0.5: 3}),
+    ],
+)
+def test_a_density_must_total_one(job):
+    with pytest.raises(dk.ParameterError, match="integrate to 1"):
+        job()
+
+
+def test_the_data_show_where_to_look_for_the_total():
+    @attrs.frozen
+    class Bell(dk.Continuous):
+        centre: float
+
+        def _pdf(self, x):
+            return np.exp(-((x - self.centre) ** 2) / 2) / math.sqrt(2 * math.pi)
+
+    assert dk.fit(Bell, DATA + 1e11).distribution.centre - 1e11 == pytest.approx(3, abs=1e-3)
+
+
+def test_isolated_terms_count_in_a_fitted_total():
+    @attrs.frozen
+    class Spiked(dk.Discrete):
+        height: float = attrs.field(validator=dk.positive)
+        support, normalized = (1, 70_000), False
+
+        def _pmf(self, k):
+            return np.where(k == 43_211, self.height, 1.0)
+
+    assert dk.fit(Spiked, [5, 9, 12, 43_211]).distribution.height == pytest.approx(69_999 / 3, rel=1e-5)
+
+
+@pytest.mark.parametrize("family", [dk.Normal, dk.Logistic])
+@pytest.mark.parametrize("start", [{"location": 1}, [1, 2]])
+def test_start_is_checked_even_where_it_is_not_needed(family, start):
+    with pytest.raises(dk.ParameterError, match="free parameters"):
+        dk.fit(family, DATA, start=start)
+
+
+def test_masks_and_labels_of_the_data():
+    masked = np.ma.masked_equal([1, 2, 99, 9], 99)
+    assert dk.fit(dk.Normal, masked).distribution.mu == 4
+    assert dk.fit(dk.Exponential, masked, censored=masked > 5).distribution.rate == pytest.approx(1 / 6)
+    hours, running = pd.Series({"a": 1, "b": 2, "c": 9}), pd.Series({"c": True, "b": False, "a": False})
+    assert (
+        dk.fit(dk.Weibull, hours, censored=running).loglik == dk.fit(dk.Weibull, [1, 2, 9], censored=[0, 0, 1]).loglik
+    )
+
+
+def test_a_closed_form_is_not_inherited_past_a_changed_parameter():
+    @attrs.frozen
+    class Doubled(dk.Normal):
+        sigma: float = attrs.field(default=1, converter=lambda half: 2 * half, validator=dk.positive)
+
+    assert dk.fit(Doubled, DATA).distribution.sigma == pytest.approx(DATA.std())
