@@ -12,7 +12,7 @@ from distkit.errors import ParameterError
 from distkit.numerics.masks import unmasked
 
 #: Marks an instance whose scalar fields hold arrays, inside a `Batch`.
-BATCHED = "_distkit_batched"
+BATCHED = "_dk_batched"
 
 
 @attrs.frozen

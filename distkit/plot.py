@@ -24,7 +24,7 @@ _MAX_ATOMS, _MAX_POINTS = 120, 2000
 @quietly
 def density(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
     """The density as a line, and each atom as a stem as high as its mass."""
-    ax, frame, law = _axes(dist, ax), _frame(dist), dist._setup.law
+    ax, frame, law = _axes(dist, ax), _frame(dist), dist._dk_setup.law
     atoms = _atoms(dist, frame)
     if not law.is_atomic:
         x = _grid(dist, frame)
@@ -69,7 +69,7 @@ def quantile(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
 @quietly
 def histogram(dist: Distribution, draws: ArrayLike, *, bins: int = 50, ax: "Axes | None" = None) -> "Axes":
     """Draws under the true density. Bars are shares of all the draws, so those beyond the frame do not inflate them."""
-    values, frame, law = _as_draws(draws), _frame(dist), dist._setup.law
+    values, frame, law = _as_draws(draws), _frame(dist), dist._dk_setup.law
     ax, atoms = density(dist, ax=ax), _atoms(dist, frame)
     if atoms.size and (atoms.size <= _MAX_ATOMS or not law.lattice):
         on_atoms = values.searchsorted(atoms, side="right") - values.searchsorted(atoms)
@@ -138,7 +138,7 @@ def _frame(dist: Distribution) -> tuple[float, float]:
 
 
 def _atoms(dist: Distribution, frame: tuple[float, float]) -> Array:
-    law = dist._setup.law
+    law = dist._dk_setup.law
     if not law.has_atoms:
         return np.empty(0)
     if law.listable_atoms is not None:

@@ -44,7 +44,7 @@ def check(dist: Distribution, *, rtol: float = 1e-8, false_alarm: float = 1e-6, 
 
 class _Check:
     def __init__(self, dist: Distribution, rtol: float) -> None:
-        self.dist, self.rtol, self.law = dist, rtol, dist._setup.law
+        self.dist, self.rtol, self.law = dist, rtol, dist._dk_setup.law
         self.sides = (self.law.lower, self.law.upper)
         self.tails = {side: _TAILS[self._least_tail(side) < _TAILS] for side in self.sides}
         x = np.concatenate([side.exact.block(self.tails[side]) for side in self.sides])
@@ -86,7 +86,9 @@ class _Check:
         if law.has("pmf", "logpmf"):  # atoms beside the density
             return
         try:
-            poles = any(not cap.outward and cap.ray.anchor for cap in law.mass.cover.caps)
+            poles = any(
+                not power_tail.outward and power_tail.scan.anchor for power_tail in law.mass.partition.power_tails
+            )
         except NumericalError:
             return
         # No density can show the mass that a pole packs into the doubles beside it.
@@ -146,7 +148,7 @@ class _Check:
                 wanted = quadrature.get(name)
             except NumericalError:
                 continue
-            got = self.dist._setup.moments.get(name)
+            got = self.dist._dk_setup.moments.get(name)
             unit = {"mean": law.spread, "median": law.spread, "mode": law.spread, "var": 0, "std": 0}.get(name, 1)
             # Quadrature is good to 1e-7 beside a pole, and no better than x's own rounding allows.
             allowed = max(self.rtol, 1e-6) + 64 * float(ulp(law.quartiles[1])) / law.spread * (not law.lattice)
@@ -185,12 +187,12 @@ class _Check:
             )
 
     def _least_tail(self, side: Side) -> float:
-        limit = self.dist._setup.pointwise.guards.limits(side.tail_name).quantile
+        limit = self.dist._dk_setup.pointwise.guards.limits(side.tail_name).quantile
         return 0.0 if limit is None else limit.least
 
     def _wobble(self, x: Array) -> Array:
         """A few ulps, which every result is allowed; in a composition, also of the values passed to its parts."""
-        passed_on = 1e-13 * self.law.spread * bool(self.dist._operands) * (not self.law.is_atomic)
+        passed_on = 1e-13 * self.law.spread * bool(self.dist._dk_operands) * (not self.law.is_atomic)
         return np.zeros_like(x) if self.law.lattice else 8 * ulp(x) + passed_on
 
     def _slack(self, tail: str) -> float:

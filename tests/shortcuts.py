@@ -82,7 +82,7 @@ def _copy(dist):
 
 def disagreements(dist):
     """Between the usual answers and those with no claim to take scalars or be smooth, and no table."""
-    law = dist._setup.law
+    law = dist._dk_setup.law
     law.table_tails, law.table_quantiles = (
         MANY if size < math.inf else size for size in (law.table_tails, law.table_quantiles)
     )
@@ -103,7 +103,7 @@ def disagreements(dist):
             yield from _compare(dist, name, x, values, doubt + 1e-300)
     for name, values in quantiles.items():
         if values is not None:
-            near_zero = 1e-12 * spread * (dist.support[0] < 0 or bool(dist._operands))
+            near_zero = 1e-12 * spread * (dist.support[0] < 0 or bool(dist._dk_operands))
             yield from _compare(dist, name, arguments[name], values, near_zero + 1e-300)
     for name, value in summaries.items():
         got, unit = _or_none(getattr(dist, name)), {"mean": spread, "var": 0}.get(name, 1)
@@ -113,8 +113,8 @@ def disagreements(dist):
 
 def _shaken(dist, x, spread):
     """Each x a few ulps to either side; in a composition, ulps of the values that pass through it."""
-    size = np.abs(x) + (spread + abs(dist.median())) * bool(dist._operands)
-    return x + np.array([[-1], [1]]) * 2e-15 * size * (not dist._lattice)
+    size = np.abs(x) + (spread + abs(dist.median())) * bool(dist._dk_operands)
+    return x + np.array([[-1], [1]]) * 2e-15 * size * (not dist._dk_lattice)
 
 
 def _compare(dist, name, arguments, wanted, atol):

@@ -12,16 +12,16 @@ from distkit.batch.elements import Elements
 from distkit.batch.members import split_parameters
 from distkit.distribution.base import Discrete, Distribution
 from distkit.errors import ParameterError
-from distkit.inverters.base import as_int64
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, run, spans
 from distkit.numerics.labels import Labels, axes_of, conflict, is_default
 from distkit.numerics.masks import unmasked
 from distkit.parameters import array_key
+from distkit.sampling.inversion import as_int64
 from distkit.sampling.plan import Feed, independent
 from distkit.sampling.sampler import Model
 
 #: Where a batch notes that its elements have been tried alone.
-_TRIED = "_distkit_tried"
+_TRIED = "_dk_tried"
 #: A larger change than this is neither rounding nor the tolerance of a solver in a hook.
 _MIXED = 1e-4
 
@@ -92,45 +92,45 @@ class Batch(Model[NDArray[Any]]):
         return np.broadcast_shapes(*(array.shape for array in self._arrays.values()))
 
     def pdf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("pdf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("pdf", x))
 
     def logpdf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("logpdf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("logpdf", x))
 
     def pmf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("pmf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("pmf", x))
 
     def logpmf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("logpmf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("logpmf", x))
 
     def cdf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("cdf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("cdf", x))
 
     def logcdf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("logcdf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("logcdf", x))
 
     def sf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("sf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("sf", x))
 
     def logsf(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, lambda elements, x: elements.checked("logsf", x))
+        return self._dk_evaluate(x, lambda elements, x: elements.checked("logsf", x))
 
     def ppf(self, p: ArrayLike) -> Array:
-        return self._evaluate(p, lambda elements, p: elements.quantile("ppf", p, public=True))
+        return self._dk_evaluate(p, lambda elements, p: elements.quantile("ppf", p, public=True))
 
     def isf(self, q: ArrayLike) -> Array:
-        return self._evaluate(q, lambda elements, q: elements.quantile("isf", q, public=True))
+        return self._dk_evaluate(q, lambda elements, q: elements.quantile("isf", q, public=True))
 
     def ilogcdf(self, log_p: ArrayLike) -> Array:
-        return self._evaluate(log_p, lambda elements, log_p: elements.quantile("ilogcdf", log_p, public=True))
+        return self._dk_evaluate(log_p, lambda elements, log_p: elements.quantile("ilogcdf", log_p, public=True))
 
     def ilogsf(self, log_q: ArrayLike) -> Array:
-        return self._evaluate(log_q, lambda elements, log_q: elements.quantile("ilogsf", log_q, public=True))
+        return self._dk_evaluate(log_q, lambda elements, log_q: elements.quantile("ilogsf", log_q, public=True))
 
     def hazard(self, x: ArrayLike) -> Array:
-        return self._evaluate(x, Elements.hazard)
+        return self._dk_evaluate(x, Elements.hazard)
 
-    def _draw(self, feed: Feed) -> NDArray[Any]:
+    def _dk_draw(self, feed: Feed) -> NDArray[Any]:
         shape = self.shape
         if feed.aligned and shape:
             if shape[0] != feed.count:
@@ -141,14 +141,14 @@ class Batch(Model[NDArray[Any]]):
             shape = shape[1:]
         out = np.empty((feed.count, *shape), np.int64 if issubclass(self.family, Discrete) else np.float64)
         uniforms = None
-        if feed.design is not None or self.family._distkit_inheritance.attributes.get("sample") != "_sample":
+        if feed.design is not None or self.family._dk_inheritance.attributes.get("sample") != "_sample":
             uniforms = feed.uniforms(math.prod(shape)).T.reshape(-1)
         flat = out.reshape(-1)
         for span, elements in self._blocks(out.shape, LONG_BLOCK):
             count = span.stop - span.start
             draws = elements.bound("sample")(count, feed.rng) if uniforms is None else None
             if draws is None:
-                elements.instance._check_inversion(feed.design and "a source")
+                elements.instance._dk_check_inversion(feed.design and "a source")
                 p = independent(range(1), span, feed.rng)[0] if uniforms is None else uniforms[span]
                 draws = self._apart(lambda elements, p: elements.quantile("ppf", p), elements, p)
             if np.shape(draws) != (count,):
@@ -165,7 +165,7 @@ class Batch(Model[NDArray[Any]]):
             yield span, Elements(self.family, {name: run(array, span) for name, array in arrays.items()}, self._shared)
 
     @quietly
-    def _evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
+    def _dk_evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
         values = real_array(x, "the argument")
         _joined(self._labels, "the argument", x)
         try:

@@ -25,7 +25,7 @@ from distkit.distribution.routes import OTHER_TAIL, route
 from distkit.distribution.ties import sign_of, stepped_back
 from distkit.errors import NumericalError, ParameterError
 from distkit.inverters.bisection import UPPER_TAIL, settle_each
-from distkit.inverters.ladder import ROUNDING
+from distkit.inverters.bracket import ROUNDING
 from distkit.numerics.arrays import LONG_BLOCK, Array, Function, Mask, spans
 from distkit.numerics.doubles import EPS, HUGE
 from distkit.numerics.lazy import lazy
@@ -59,7 +59,7 @@ class Elements:
 
     @lazy
     def inheritance(self) -> Inheritance:
-        whole = self.family._distkit_inheritance
+        whole = self.family._dk_inheritance
         return whole.without(self.left_out) if self.left_out else whole
 
     @lazy
@@ -72,7 +72,7 @@ class Elements:
 
     def _beneath(self, calls: list[Call]) -> Answers:
         shape = np.broadcast_shapes((1,), *(array.shape for array in self.arrays.values()))
-        ids = self.left_out | left_out(calls, self.family._distkit_inheritance, shape[0])
+        ids = self.left_out | left_out(calls, self.family._dk_inheritance, shape[0])
         elements = attrs.evolve(self, left_out=ids)
 
         def answer(name: str, x: Array) -> Array:

@@ -101,9 +101,9 @@ class Measure:
             ]
         )
         marks = np.unique(marks[np.isfinite(marks)])
-        ladder = np.concatenate([*rungs, marks])
+        brackets = np.concatenate([*rungs, marks])
         cut = precision.cut / weight
-        table = fit_table(Request(tails, ladder, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
+        table = fit_table(Request(tails, brackets, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
         return cls(
             precision,
             _trimmed((x, masses), precision),
@@ -261,8 +261,8 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     marks, importance = _heaviest(_without_twins(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
     matters = importance > precision.cut
     reach = rungs[-1] - rungs[0]
-    ladder = np.append(rungs, [max(low, rungs[0] - reach), min(high, rungs[-1] + reach)])
-    table = fit_table(Request(tails, ladder, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut))
+    brackets = np.append(rungs, [max(low, rungs[0] - reach), min(high, rungs[-1] + reach)])
+    table = fit_table(Request(tails, brackets, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut))
     return Measure(
         precision, kept, weight, table, (marks[matters], importance[matters]), (low, high), (noise[0], noise[1])
     )

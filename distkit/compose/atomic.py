@@ -21,11 +21,11 @@ class Atomic(Composite):
     masses: Array
     on_lattice: bool
 
-    _has_atoms = _is_atomic = _has_density = True
+    _has_atoms = _dk_is_atomic = _has_density = True
     points = ()
 
     @property
-    def _lattice(self) -> bool:
+    def _dk_lattice(self) -> bool:
         return self.on_lattice
 
     @property
@@ -54,7 +54,7 @@ class Atomic(Composite):
     def _atoms(self) -> ArrayLike:
         return self.positions
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         return Spacing.of(self.positions)
 
     def _describe(self) -> str:
@@ -71,12 +71,12 @@ class Constant(Composite):
 
     value: float = attrs.field(converter=_as_value, eq=repr)
 
-    _has_atoms = _is_atomic = _has_density = True
+    _has_atoms = _dk_is_atomic = _has_density = True
     _table_quantiles = np.inf
     points = ()
 
     @property
-    def _lattice(self) -> bool:
+    def _dk_lattice(self) -> bool:
         return isinstance(self.value, int)
 
     @property
@@ -95,7 +95,7 @@ class Constant(Composite):
     def _atoms(self) -> ArrayLike:
         return [self.value]
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         return Spacing.of(self.value)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:

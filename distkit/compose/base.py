@@ -11,12 +11,12 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.part import Part
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import full, patch
@@ -33,7 +33,7 @@ def kept(compute: Callable[[Any], T]) -> T:
     name, quiet = compute.__name__, quietly(compute)
 
     def get(self: Distribution) -> Any:
-        store = self._setup.kept
+        store = self._dk_setup.kept
         if name not in store:
             store[name] = quiet(self)
         return store[name]
@@ -103,45 +103,45 @@ class Composite(Distribution):
     def _atoms(self) -> ArrayLike:
         return np.concatenate([part.law.atoms[0] for part in self._parts])
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         return Spacing.common(part.law.spacing for part in self._parts)
 
-    def _kinks(self) -> Array:
+    def _dk_kinks(self) -> Array:
         kinks = np.concatenate([np.empty(0), *(np.append(p.law.kinks, [p.low, p.high]) for p in self._parts)])
         return np.unique(kinks[np.isfinite(kinks)])
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         return Limits.combine((1.0, part.limits(upper)) for part in self._parts)
 
     @property
     def _parts(self) -> list[Part]:
-        return [Part(operand) for operand in self._operands]
+        return [Part(operand) for operand in self._dk_operands]
 
     @property
-    def _lattice(self) -> bool:
-        return all(operand._lattice for operand in self._operands)
+    def _dk_lattice(self) -> bool:
+        return all(operand._dk_lattice for operand in self._dk_operands)
 
     @property
     def _has_atoms(self) -> bool:
         return any(part.law.has_atoms for part in self._parts)
 
     @property
-    def _is_atomic(self) -> bool:
+    def _dk_is_atomic(self) -> bool:
         return all(part.law.is_atomic for part in self._parts)
 
     @property
     def _has_density(self) -> bool:
         """If a part's density is only a derivative, it is as well to differentiate the whole."""
-        return all(p.law.has("pdf", "logpdf") or (p.law.is_atomic and not self._lattice) for p in self._parts)
+        return all(p.law.has("pdf", "logpdf") or (p.law.is_atomic and not self._dk_lattice) for p in self._parts)
 
     @property
-    def _density_rtol(self) -> float:
+    def _dk_density_rtol(self) -> float:
         """The error of the density, which the check of its total must allow."""
-        return self._limits_of_parts(True).table_rtol
+        return self._dk_limits_of_parts(True).table_rtol
 
     @property
     def _is_plugged(self) -> bool:
-        return any(map(is_plugged, self._operands))
+        return any(map(is_plugged, self._dk_operands))
 
     @property
     def points(self) -> ArrayLike:
@@ -151,30 +151,32 @@ class Composite(Distribution):
     @property
     def _table_draws(self) -> float | None:
         """A table is the fastest for a smooth law. Drawing from the parts honours what is plugged into them."""
-        is_costly = any(part.dist._operands and part.law.table_draws == math.inf for part in self._parts)
+        is_costly = any(part.dist._dk_operands and part.law.table_draws == math.inf for part in self._parts)
         return (
-            math.inf if self._setup.law.has("sample") and (self._has_atoms or self._is_plugged or is_costly) else 2**18
+            math.inf
+            if self._dk_setup.law.has("sample") and (self._has_atoms or self._is_plugged or is_costly)
+            else 2**18
         )
 
     @property
     def _table_quantiles(self) -> float | None:
-        if self._has_atoms and not self._lattice:  # atoms are looked up, and each costs a table some pieces
-            return math.inf if self._is_atomic else 2**17
+        if self._has_atoms and not self._dk_lattice:  # atoms are looked up, and each costs a table some pieces
+            return math.inf if self._dk_is_atomic else 2**17
         return 2**13
 
     @property
     def _table_tails(self) -> float | None:
         return 2**16
 
-    def _unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> set[str]:
         unused = set()
-        if not self._has_atoms or (self._lattice and not self._has_density):
+        if not self._has_atoms or (self._dk_lattice and not self._has_density):
             unused |= {"pmf", "logpmf"}
-        if self._is_atomic or not self._has_density:
+        if self._dk_is_atomic or not self._has_density:
             unused |= {"pdf", "logpdf"}
         return unused
 
-    def _label(self, attribute: str = "") -> str:
+    def _dk_label(self, attribute: str = "") -> str:
         text = self._describe()
         return text if len(text) <= 200 else text[:197] + "..."
 
@@ -187,7 +189,7 @@ def is_plugged(dist: Distribution) -> bool:
     return (
         dist.inverter is not None
         or getattr(dist, "generator", None) is not None
-        or any(map(is_plugged, dist._operands))
+        or any(map(is_plugged, dist._dk_operands))
     )
 
 
@@ -238,13 +240,13 @@ class Rewritten(Composite):
     def _atoms(self) -> ArrayLike:
         return self._equivalent.law.atoms[0]
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         return self._equivalent.law.spacing
 
-    def _kinks(self) -> Array:
+    def _dk_kinks(self) -> Array:
         return self._equivalent.law.kinks
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         return attempt(self._equivalent.law, query)
 
     @property

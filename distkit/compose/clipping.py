@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from distkit.compose.base import Composite, draws_of
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.truncation import Truncated, as_bounds, describe_bounds
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
@@ -33,7 +33,7 @@ class Clipped(Composite):
     high: float = attrs.field(eq=repr)
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
 
     @property
@@ -42,8 +42,8 @@ class Clipped(Composite):
         return float(min(max(base.low, self.low), self.high)), float(max(min(base.high, self.high), self.low))
 
     @property
-    def _lattice(self) -> bool:
-        return self.base._lattice and all(isinstance(b, int) or math.isinf(b) for b in (self.low, self.high))
+    def _dk_lattice(self) -> bool:
+        return self.base._dk_lattice and all(isinstance(b, int) or math.isinf(b) for b in (self.low, self.high))
 
     @property
     def _has_atoms(self) -> bool:
@@ -51,7 +51,7 @@ class Clipped(Composite):
         return base.law.has_atoms or self.low > base.low or self.high < base.high
 
     @property
-    def _is_atomic(self) -> bool:
+    def _dk_is_atomic(self) -> bool:
         return Part(self.base).law.is_atomic or self.support[0] == self.support[1]
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
@@ -73,7 +73,7 @@ class Clipped(Composite):
         has_inner = Part(self.base).law.has_atoms and inner.log_total() > -math.inf
         return np.append(Part(inner).law.atoms[0] if has_inner else [], [self.low, self.high])
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         base = Part(self.base)
         cuts = [bound for bound in (self.low, self.high) if base.low < bound < base.high or bound in self.support]
         return Spacing.common([base.law.spacing, Spacing.of(np.array([cut for cut in cuts if math.isfinite(cut)]))])
@@ -84,12 +84,12 @@ class Clipped(Composite):
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return draws_of(self.base, count, rng).clip(self.low, self.high)
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         marks = np.append(query.marks, [self.low, self.high])
         inner = attrs.evolve(query, g=lambda x: query.g(x.clip(self.low, self.high)), marks=marks[np.isfinite(marks)])
         return attempt(Part(self.base).law, inner)
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         limits, bound = Part(self.base).limits(upper), at(self.high if upper else self.low)
         if np.isfinite(bound[0]) and self._mass(bound, False)[0] > (limits.log.least if limits.log else 0):
             return limits.lifted()

@@ -47,7 +47,7 @@ class Compound(WithCumulants):
             raise ParameterError(f"count must be a distribution on the integers 0, 1, ..., got {self.count!r}")
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return self.count, self.severity
 
     @property
@@ -56,7 +56,7 @@ class Compound(WithCumulants):
         return severity.law.has_atoms or count.low <= 0
 
     @property
-    def _is_atomic(self) -> bool:
+    def _dk_is_atomic(self) -> bool:
         return Part(self.severity).law.is_atomic or Part(self.count).high == 0
 
     @property
@@ -82,7 +82,7 @@ class Compound(WithCumulants):
         if isinstance(self.severity, Constant):
             return self.count * self.severity.value
         severity = Measure.of(Part(self.severity), self._precision.no_finer_than([Part(self.severity)]))
-        return as_law(generating_function(self.count, severity), self._lattice)
+        return as_law(generating_function(self.count, severity), self._dk_lattice)
 
     @property
     def _precision(self) -> Precision:
@@ -134,7 +134,7 @@ class Compound(WithCumulants):
             return self._rounded(totals, lambda: np.abs(totals))
         ends = np.cumsum(numbers := draws_of(self.count, size, rng))
         if ends[-1] > _MAX_CLAIMS:
-            raise NumericalError(f"{size} draws of {self._label()} need {ends[-1]:.1g} claims, too many to add up")
+            raise NumericalError(f"{size} draws of {self._dk_label()} need {ends[-1]:.1g} claims, too many to add up")
         totals, largest_debit = np.zeros(size), 0.0
         for span in spans(int(ends[-1]), 4 * LONG_BLOCK):
             first, last = ends.searchsorted([span.start, span.stop - 1], side="right")
@@ -155,9 +155,9 @@ class Compound(WithCumulants):
             of_count * factor for of_count, factor in zip(n, factors[order - 1], strict=True) if of_count and factor
         )
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         count, severity = self._parts
-        own = numeric_limits(self._label(), _LEAST_TAIL, self._precision)
+        own = numeric_limits(self._dk_label(), _LEAST_TAIL, self._precision)
         if not upper and severity.low >= 0 and self._log_mass_at_zero >= math.log(_LEAST_TAIL):
             return own.lifted()
         return Limits.combine([(1.0, own), (self._usual_count, severity.limits(upper)), (1.0, count.limits(upper))])

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from distkit.compose.tail_table import TailTable
 from distkit.errors import NumericalError
+from distkit.integrate.panels import node_weights
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, compress, spans
 from distkit.numerics.doubles import ulp
-from distkit.numerics.panels import node_weights
 
 #: Thirty rounds of cutting in four reach neighbouring doubles. The budget bounds a round at 20 MB.
 _MAX_ROUNDS, _MAX_PIECES = 60, 2**18

@@ -7,17 +7,17 @@ import attrs
 
 from distkit.compose.atomic import Atomic
 from distkit.compose.base import Rewritten
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
+from distkit.distribution.far_tails import is_tabulated, with_cut_list, with_far_tails
 from distkit.distribution.query import Query
-from distkit.distribution.table_tails import is_tabulated, with_cut_list, with_far_tails
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.decimals import Spacing
 
 
 def cumulant(dist: Distribution, order: int, unit: float = 1.0) -> float:
     """The cumulant of X / unit, of order 1 to 4."""
-    get = dist._setup.moments.get
+    get = dist._dk_setup.moments.get
     if order == 1:
         return get("mean") / unit
     std = get("std") / unit
@@ -33,9 +33,9 @@ class WithCumulants(Rewritten):
     @property
     def _table_quantiles(self) -> float | None:
         """Between atoms each quantile is solved, so a table pays early."""
-        return 2**14 if self._has_atoms and not self._is_atomic else super()._table_quantiles
+        return 2**14 if self._has_atoms and not self._dk_is_atomic else super()._table_quantiles
 
-    def _spacing(self) -> Spacing | None:
+    def _dk_spacing(self) -> Spacing | None:
         spacing = self._spacing_of_terms
         return spacing and attrs.evolve(spacing, is_exact=True)
 
@@ -45,11 +45,11 @@ class WithCumulants(Rewritten):
 
     def _rounded(self, totals: Array, size: Callable[[], Values]) -> Array:
         """Totals of decimal atoms, back on their step. `size` bounds the sum of all that was rounded on the way."""
-        spacing = self._setup.law.spacing
+        spacing = self._dk_setup.law.spacing
         return spacing.rounded(totals, size()) if spacing and spacing.rounds else totals
 
-    def _expect_through_parts(self, query: Query) -> Integral:
-        setup, over_table = self._setup, super()._expect_through_parts
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
+        setup, over_table = self._dk_setup, super()._dk_expect_through_parts
         if isinstance(self._equivalent.dist, Atomic):
             return with_cut_list(setup.law, query, over_table(query))
         if not is_tabulated(setup.law):
@@ -73,5 +73,5 @@ class WithCumulants(Rewritten):
         return self._standardised(4)
 
     def _standardised(self, order: int) -> float:
-        std = self._setup.moments.get("std")
+        std = self._dk_setup.moments.get("std")
         return self._cumulant(order, std) if 0 < std < math.inf else math.nan

@@ -14,12 +14,12 @@ from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.clipping import clip
 from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import full, lesser, patch
 from distkit.numerics.logs import log1p
@@ -55,7 +55,7 @@ class Extreme(Composite):
     is_least: bool
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return self.dists
 
     @property
@@ -64,7 +64,7 @@ class Extreme(Composite):
         return pick(part.low for part in parts), pick(part.high for part in parts)
 
     @property
-    def _is_atomic(self) -> bool:
+    def _dk_is_atomic(self) -> bool:
         """An operand that can never win does not count."""
         low, high = self.support
         return all(p.law.is_atomic or (p.low >= high if self.is_least else p.high <= low) for p in self._parts)
@@ -114,7 +114,7 @@ class Extreme(Composite):
     def _mass(self, x: Array, log: bool) -> Array:
         return self._one_at(Part.mass, x, log)
 
-    def _centre(self) -> float:
+    def _dk_centre(self) -> float:
         """Where to start looking for a quantile."""
         return float((min if self.is_least else max)(part.law.quartiles[1] for part in self._parts))
 
@@ -134,7 +134,7 @@ class Extreme(Composite):
             np.minimum if self.is_least else np.maximum, (draws_of(d, count, rng) for d in self.dists)
         )
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         """The extreme of one law and some numbers is that law, clipped."""
         (law,), (low, high) = self._laws, self.support
         return attempt(Part(clip(law, high=high) if self.is_least else clip(law, low=low)).law, query)
@@ -143,10 +143,10 @@ class Extreme(Composite):
     def _laws(self) -> list[Distribution]:
         return [dist for dist in self.dists if type(dist) is not Constant]
 
-    def _unused_hooks(self) -> set[str]:
-        return super()._unused_hooks() | (set() if len(self._laws) == 1 else {"expect_through_parts"})
+    def _dk_unused_hooks(self) -> set[str]:
+        return super()._dk_unused_hooks() | (set() if len(self._laws) == 1 else {"expect_through_parts"})
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         parts = self._parts
         if upper == self.is_least:  # only an operand that the support lets run out can lose its digits
             low, high = self.support

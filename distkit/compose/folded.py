@@ -30,7 +30,7 @@ class Folded(Rewritten):
     _calls_of_base = 6
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
 
     @property
@@ -38,8 +38,8 @@ class Folded(Rewritten):
         return not self._has_atoms
 
     @property
-    def _lattice(self) -> bool:
-        return self.base._lattice and self.negative.keeps_integers and self.positive.keeps_integers
+    def _dk_lattice(self) -> bool:
+        return self.base._dk_lattice and self.negative.keeps_integers and self.positive.keeps_integers
 
     @property
     @quietly
@@ -68,7 +68,7 @@ class Folded(Rewritten):
             return float(np.inf * np.sign(self.negative.forward(at(-1)))[0] + np.inf * np.sign(step.forward(at(1)))[0])
         return None
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         return self._equivalent.limits(upper)
 
     def _describe(self) -> str:

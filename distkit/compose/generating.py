@@ -22,7 +22,7 @@ _DEGREE, _LEAST_LEVEL = 7, 3
 
 
 def generating_function(count: Distribution, z: Measure) -> Measure:
-    if "_generating_function" in count._distkit_inheritance.claims:
+    if "_generating_function" in count._dk_inheritance.claims:
         structured: Measure = count._generating_function(z)
         return structured
     part = Part(count)

@@ -16,13 +16,13 @@ from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.cumulants import cumulant
 from distkit.compose.nesting import nesting_of
 from distkit.compose.part import Part
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, full, outside, patch, via_array
 from distkit.parameters import frozen_array, non_negative
@@ -57,7 +57,7 @@ class Mixture(Composite):
     def __attrs_post_init__(self) -> None:
         if self.weights is not None and len(self.weights) != len(self.components):
             raise ParameterError(f"weights must match the {len(self.components)} components, got {len(self.weights)}")
-        if not self._operands:
+        if not self._dk_operands:
             raise ParameterError(f"a mixture needs a component with a positive weight, got weights={self.weights}")
         # As a binary counter carries: folding n laws nests them log n deep, and moves each log n times.
         while any(map(self._absorbs, self.components)):
@@ -79,7 +79,7 @@ class Mixture(Composite):
         return list(zip((weights / weights.sum()).tolist(), self.components, strict=True))
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         if self.weights is None:
             return self.components
         return tuple(component for component, weight in zip(self.components, self.weights, strict=True) if weight)
@@ -152,7 +152,7 @@ class Mixture(Composite):
     def _mass(self, x: Array, log: bool) -> Array:
         return self._average(Part.mass, x, log)
 
-    def _centre(self) -> float:
+    def _dk_centre(self) -> float:
         """Where to start looking for a quantile."""
         return float(max(self._weighted, key=lambda pair: pair[0])[1].law.quartiles[1])
 
@@ -180,7 +180,7 @@ class Mixture(Composite):
         order = np.argsort(picks.astype(np.min_scalar_type(shares.size)), kind="stable")
         out, counts = np.empty(count), np.bincount(picks, minlength=shares.size).tolist()
         out[order] = np.concatenate(
-            [draws_of(dist, n, rng) for dist, n in zip(self._operands, counts, strict=True) if n]
+            [draws_of(dist, n, rng) for dist, n in zip(self._dk_operands, counts, strict=True) if n]
         )
         return out
 
@@ -191,21 +191,21 @@ class Mixture(Composite):
         return mean if math.isfinite(mean) else None
 
     def _std(self) -> float | None:
-        unit = max(math.sqrt(cumulant(dist, 2)) for dist in self._operands) if self._has_summaries else math.nan
+        unit = max(math.sqrt(cumulant(dist, 2)) for dist in self._dk_operands) if self._has_summaries else math.nan
         variance = self._central(2, unit)
         return math.sqrt(variance) * unit if variance else None
 
     def _skewness(self) -> float | None:
-        return self._central(3, self._setup.moments.get("std"))
+        return self._central(3, self._dk_setup.moments.get("std"))
 
     def _kurtosis(self) -> float | None:
-        fourth = self._central(4, self._setup.moments.get("std"))
+        fourth = self._central(4, self._dk_setup.moments.get("std"))
         return fourth and fourth - 3
 
     @property
     def _has_summaries(self) -> bool:
         """If a part's moments take quadrature, it is as well to integrate each about the common mean."""
-        return all(p.law.has("mean") and p.law.has("var", "std") and not p.dist._operands for p in self._parts)
+        return all(p.law.has("mean") and p.law.has("var", "std") and not p.dist._dk_operands for p in self._parts)
 
     def _central(self, order: int, unit: float) -> float | None:
         """The central moment of X / unit from the parts' cumulants, unless one diverges or they cancel."""
@@ -220,12 +220,12 @@ class Mixture(Composite):
             total += weight * moments[order - 2]
         return total / self._total if math.isfinite(total) else None
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         return functools.reduce(
             operator.add, (attempt(part.law, query).times(share) for share, part in self._log_shares)
         )
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         return Limits.combine((weight / self._total, part.limits(upper)) for weight, part in self._weighted)
 
     def _describe(self) -> str:

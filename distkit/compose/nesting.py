@@ -13,7 +13,7 @@ MAX_PARTS = 2**20
 #: A truncation asks its base about three times, so the time grows as a power of how many are nested. This is seconds.
 _MAX_CALLS = 4096
 
-_KEY = "_distkit_nesting"
+_KEY = "_dk_nesting"
 
 
 class Nesting(NamedTuple):
@@ -25,7 +25,7 @@ class Nesting(NamedTuple):
 
 def nesting_of(dist: Distribution) -> Nesting:
     if _KEY not in vars(dist):
-        if not (operands := dist._operands):
+        if not (operands := dist._dk_operands):
             return Nesting(0, 1, 1)
         depths, parts, calls = zip(*map(nesting_of, operands), strict=True)
         vars(dist)[_KEY] = Nesting(1 + max(depths), sum(parts), max(calls) * getattr(dist, "_calls_of_base", 1))

@@ -56,7 +56,7 @@ def exp(dist: Distribution) -> Distribution:
 @quietly
 def log(dist: Distribution) -> Distribution:
     """The law of log(X), for a positive X."""
-    if type(dist) is Transformed and dist.inverter is None and dist.maps[-1] == _EXP and not dist.base._lattice:
+    if type(dist) is Transformed and dist.inverter is None and dist.maps[-1] == _EXP and not dist.base._dk_lattice:
         return attrs.evolve(dist, maps=dist.maps[:-1]) if len(dist.maps) > 1 else dist.base  # exp could overflow
     _require_no_zero(require_distribution(dist, "dist"), "log")
     return through(_non_negative(dist, "log"), Arithmetic("log", 0, True))
@@ -65,7 +65,7 @@ def log(dist: Distribution) -> Distribution:
 def _linear(dist: Distribution, step: Arithmetic, scale: float, shift: float) -> Distribution:
     if type(dist) is Constant and not is_plugged(dist):
         value = through(dist, step).support[0]
-        return Constant(int(value) if dist._lattice and step.keeps_integers else value)
+        return Constant(int(value) if dist._dk_lattice and step.keeps_integers else value)
     closed = dist._affine(scale, shift) if has_closed_forms(dist, "_affine") else None
     return through(dist, step) if closed is None else closed
 
@@ -78,7 +78,7 @@ def _plus(dist: Distribution, number: float) -> Distribution:
 
 def _times(dist: Distribution, number: float) -> Distribution:
     if number == 0:
-        return Constant(number if dist._lattice else 0.0)
+        return Constant(number if dist._dk_lattice else 0.0)
     return _linear(dist, Arithmetic("*", number, number > 0), number, 0.0)
 
 
@@ -98,7 +98,7 @@ def _over(number: float, dist: Distribution) -> Distribution:
 
 def _power(dist: Distribution, power: float) -> Distribution:
     if power == 0:
-        return Constant(1 if dist._lattice and isinstance(power, int) else 1.0)
+        return Constant(1 if dist._dk_lattice and isinstance(power, int) else 1.0)
     if power == 1:
         return _times(dist, power)
     if power < 0:

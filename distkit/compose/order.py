@@ -48,7 +48,7 @@ class OrderStatistic(Composite):
             raise ParameterError(f"k must not exceed n, got k={self.k} and n={self.n}")
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
 
     @property
@@ -130,7 +130,7 @@ class OrderStatistic(Composite):
 
         return branch(u > 0.5, from_top, lambda _, u: base.quantile(u, False), p, u)
 
-    def _blur(self) -> float:
+    def _dk_blur(self) -> float:
         base, upper = Part(self.base), 2 * self.k > self.n
         share = self._shapes(upper)[0] / (self.n + 1)
         return base.law.blur + float(np.ptp(base.quantile(share * (1 + 4 * EPS * np.array([-1, 1])), upper)))
@@ -146,7 +146,7 @@ class OrderStatistic(Composite):
         tail = np.minimum(below, above) / (below + above) + TINY
         return branch(below > above, partial(base.quantile, upper=True), partial(base.quantile, upper=False), tail)
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         """Each limit of the base, as the chance that the statistic lies beyond it."""
         limits = Part(self.base).limits(upper)
         if limits == Limits():

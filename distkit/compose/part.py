@@ -20,7 +20,7 @@ from distkit.numerics.masks import unmasked
 
 class Part:
     def __init__(self, dist: Distribution) -> None:
-        self.dist, self.setup = dist, dist._setup
+        self.dist, self.setup = dist, dist._dk_setup
         self.law = self.setup.law
         self.low, self.high = self.law.domain.low, self.law.domain.high
         self.law.jumps  # noqa: B018  # checks a user's cdf

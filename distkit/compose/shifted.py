@@ -26,12 +26,12 @@ class Shifted(Composite):
     rest: Distribution
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return self.steps, self.rest
 
     @property
     def _has_atoms(self) -> bool:
-        return self._lattice
+        return self._dk_lattice
 
     @property
     def support(self) -> tuple[float, float]:
@@ -100,8 +100,8 @@ class Shifted(Composite):
         total = self._add_up(Part(self.rest).mass, x)
         return np.log(total) if log else total
 
-    def _unused_hooks(self) -> set[str]:
-        return super()._unused_hooks() | {"atoms", "kinks"}
+    def _dk_unused_hooks(self) -> set[str]:
+        return super()._dk_unused_hooks() | {"atoms", "kinks"}
 
     def _describe(self) -> str:
         return f"({self.steps!r} + {self.rest!r})"

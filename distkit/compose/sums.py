@@ -34,7 +34,7 @@ _NEIGHBOURS = 32
 
 def has_closed_forms(dist: Distribution, hook: str) -> bool:
     """A closed form would drop a plugged strategy."""
-    return hook in dist._distkit_inheritance.claims and not is_plugged(dist)
+    return hook in dist._dk_inheritance.claims and not is_plugged(dist)
 
 
 def add(left: Distribution, right: Distribution) -> Distribution:
@@ -64,7 +64,7 @@ def _closed_sum(first: Distribution, second: Distribution) -> Distribution | Non
     if not has_closed_forms(first, "_plus") or is_plugged(second):
         return None
     # `_plus` knows the other term by its class, which says nothing of a subclass that has redefined the formulas.
-    found = second._distkit_inheritance
+    found = second._dk_inheritance
     if (found.dropped_by or found.needs_check) and not (
         "_plus" in found.claims and type(first)._plus is type(second)._plus
     ):
@@ -79,7 +79,7 @@ class Sum(WithCumulants):
     _has_density = True
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         """Those that are all atoms come first. Draws are added in this order too, so that they round alike."""
         return tuple(sorted(self.terms, key=lambda term: not Part(term).law.is_atomic))
 
@@ -98,7 +98,7 @@ class Sum(WithCumulants):
         return Spacing.common(part.law.spacing for part in self._parts)
 
     def _total(self, terms: Iterator[Array]) -> Array:
-        spacing = self._setup.law.spacing
+        spacing = self._dk_setup.law.spacing
         if not (spacing and spacing.rounds):
             return functools.reduce(np.add, terms)
         return functools.reduce(lambda a, b: spacing.rounded(a + b, np.abs(a) + np.abs(b)), terms)
@@ -109,19 +109,19 @@ class Sum(WithCumulants):
         if not others:
             return _add_atomic(atomic)
         if not atomic or all(Part(dist).law.has_atoms for dist in others):
-            return _convolve(self._operands)
+            return _convolve(self._dk_operands)
         return Shifted(_add_atomic(atomic), _convolve(tuple(others)))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return self._total(draws_of(term, count, rng) for term in self._operands)
+        return self._total(draws_of(term, count, rng) for term in self._dk_operands)
 
     def _cumulant(self, order: int, unit: float) -> float:
         return sum(cumulant(term, order, unit) for term in self.terms)
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         parts = self._parts
         on_end = np.prod([part.mass(at(part.high if upper else part.low))[0] for part in parts])
-        own = numeric_limits(self._label(), _LEAST_TAIL, _PRECISION)
+        own = numeric_limits(self._dk_label(), _LEAST_TAIL, _PRECISION)
         own = own.lifted() if on_end >= _LEAST_TAIL else own
         return Limits.combine([(1.0, own), *((1.0, part.limits(upper)) for part in parts)])
 
@@ -131,7 +131,7 @@ class Sum(WithCumulants):
 
 def _convolve(terms: tuple[Distribution, ...]) -> Distribution:
     # A lone composition is tabulated too, so that its cost is not paid again for every shift.
-    if len(terms) == 1 and (not terms[0]._operands or Part(terms[0]).law.has_atoms):
+    if len(terms) == 1 and (not terms[0]._dk_operands or Part(terms[0]).law.has_atoms):
         return terms[0]
     precision = _PRECISION.no_finer_than(map(Part, terms))
     # A run of one term is doubled up, unless atoms would then round otherwise than the draws.
@@ -140,14 +140,14 @@ def _convolve(terms: tuple[Distribution, ...]) -> Distribution:
         precision = attrs.evolve(precision, spacing=Spacing.common(Part(term).law.spacing for term in terms))
     runs = [[term] for term in terms] if has_atoms else [list(run) for _, run in itertools.groupby(terms, key=id)]
     total = functools.reduce(operator.mul, (Measure.of(Part(run[0]), precision) ** len(run) for run in runs))
-    return as_law(total, all(term._lattice for term in terms))
+    return as_law(total, all(term._dk_lattice for term in terms))
 
 
 def _add_atomic(terms: list[Distribution]) -> Distribution:
     try:
         return _convolve(tuple(terms))
     except NumericalError:
-        if not all(term._lattice for term in terms):
+        if not all(term._dk_lattice for term in terms):
             raise
     # The longest lattice cannot be listed, so it is shifted by the others if they can.
     *rest, longest = sorted(terms, key=lambda term: np.ptp(lattice_ends(Part(term).law, NEGLIGIBLE_TAIL)))

@@ -9,11 +9,11 @@ from distkit.compose.atomic import Atomic
 from distkit.compose.base import Composite
 from distkit.compose.mixture import Mixture
 from distkit.compose.tail_table import TailTable
-from distkit.derive.integral import Integral
-from distkit.derive.rays import Terrain
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.query import Query, weighted
+from distkit.integrate.integral import Integral
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array
 
 
@@ -38,7 +38,7 @@ class Tabulated(Composite):
     table: TailTable
     kinks: Array
 
-    _lattice = _has_atoms = _is_atomic = False
+    _dk_lattice = _has_atoms = _dk_is_atomic = False
 
     @property
     def support(self) -> tuple[float, float]:
@@ -57,11 +57,11 @@ class Tabulated(Composite):
         density = self.table.density(x)
         return np.log(density) if log else density
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         """Over the table's own panels, since its density jumps by its error at their edges."""
-        law, edges = self._setup.law, self.table.edges
-        terrain = Terrain(law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1])
-        return query.integrate(weighted(query.g, law.function("logpdf"), False, query.what), terrain, pole_allowed=True)
+        law, edges = self._dk_setup.law, self.table.edges
+        region = Region(law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1])
+        return query.integrate(weighted(query.g, law.function("logpdf"), False, query.what), region, pole_allowed=True)
 
     def _describe(self) -> str:
         return "the table of a sum"

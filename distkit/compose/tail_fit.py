@@ -27,7 +27,7 @@ class Request:
 
     tails: Tails
     #: Points that spread over all the mass, and points where the law may not be smooth.
-    ladder: Array
+    brackets: Array
     kinks: Array
     #: Where the mass ends, and how finely x can be told apart there.
     ends: tuple[float, float]
@@ -53,7 +53,7 @@ def fit_table(request: Request) -> TailTable:
 def _survey(request: Request) -> tuple[Array, Array, Array]:
     """Both tails along a ladder that has a rung near the median, and ends just short of the cut on each side."""
     x, below, above, usable = np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_)
-    added = np.unique(request.ladder.clip(-HUGE / 4, HUGE / 4))
+    added = np.unique(request.brackets.clip(-HUGE / 4, HUGE / 4))
     for _ in range(24):  # 8^24 parts reach neighbouring doubles
         cdf, noise = request.tails(added, False)
         sf, top = 1 - cdf, np.flatnonzero(cdf > 0.5)

@@ -4,12 +4,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.numerics import kernels, polynomials
+from distkit.numerics import polynomials
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1p
 from distkit.numerics.steps import locate
+from distkit.tables import kernels
 
 #: On a sixteenth of a panel, six to nine terms hold what took it seventeen.
 _CELLS = 16

@@ -13,7 +13,6 @@ from distkit.compose.base import Composite, draws_of, kept, landmarks
 from distkit.compose.map_checks import is_rising, monotone_range, trial_points
 from distkit.compose.maps import Arithmetic, Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import attempt
@@ -21,6 +20,7 @@ from distkit.distribution.limits import UNSEEN, Limit, Limits
 from distkit.distribution.pinned import Pinned
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
+from distkit.integrate.integral import Integral
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, Function, quietly
 from distkit.numerics.decimals import Spacing
@@ -78,7 +78,7 @@ class Transformed(Composite):
     maps: tuple[Map, ...]
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
 
     @property
@@ -125,8 +125,8 @@ class Transformed(Composite):
             spacings.append(spacing := spacing.after(step.name, step.number) if spacing and is_linear else None)  # type: ignore[union-attr]
         return spacings
 
-    def _spacing(self) -> Spacing | None:
-        return self._spacings[-1] or self._setup.law.listed_spacing
+    def _dk_spacing(self) -> Spacing | None:
+        return self._spacings[-1] or self._dk_setup.law.listed_spacing
 
     @kept
     def _steps(self) -> list[Function]:
@@ -161,8 +161,8 @@ class Transformed(Composite):
         return marks[np.isfinite(marks)]
 
     @property
-    def _lattice(self) -> bool:
-        return self.base._lattice and all(step.keeps_integers for step in self.maps)
+    def _dk_lattice(self) -> bool:
+        return self.base._dk_lattice and all(step.keeps_integers for step in self.maps)
 
     @property
     def _has_density(self) -> bool:
@@ -219,12 +219,12 @@ class Transformed(Composite):
         positions, masses = Part(self.base).law.atoms
         return merged(self._forward(positions) if positions.size else positions, masses)
 
-    def _kinks(self) -> Array:
+    def _dk_kinks(self) -> Array:
         kinks = Part(self.base).law.kinks
         images = self._forward(kinks) if kinks.size else kinks
         return images[np.isfinite(images)]
 
-    def _blur(self) -> float:
+    def _dk_blur(self) -> float:
         base = Part(self.base).law
         median = base.quartiles[1]
         return float(np.ptp(self._forward(median + (base.blur + 2 * ulp(median)) * np.array([-1, 1]))))
@@ -233,7 +233,7 @@ class Transformed(Composite):
         return self._images[0]
 
     def _quantile(self, p: Array, upper: bool, log: bool = False) -> Array:
-        base, domain = Part(self.base), self._setup.law.domain
+        base, domain = Part(self.base), self._dk_setup.law.domain
         if not self._rising and (base.law.has_atoms or not base.law.is_smooth):
             # A tie, at an atom or across a gap, falls on the other side.
             nudged = np.nextafter(p, float(upper)).clip(5e-324, 1 - 2.0**-53)
@@ -249,16 +249,16 @@ class Transformed(Composite):
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._forward(draws_of(self.base, count, rng))
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         marks = self._inverse(query.marks) if query.marks.size else query.marks
         inner = attrs.evolve(query, g=lambda x: query.g(self._forward(x)), marks=marks[np.isfinite(marks)])
         return attempt(Part(self.base).law, inner)
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         limits = [Part(self.base).limits(upper == self._rising), self._beyond_doubles(upper == self._rising)]
         if self._range and (lost := self._range[2]):
             message = (
-                f"the map of {self._label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
+                f"the map of {self._dk_label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
             )
             limit = Limit(lost * _LOST_SHOWS, message + "; truncate the distribution first")
             limits.append(Limits(None, limit, limit, limit))
@@ -274,18 +274,20 @@ class Transformed(Composite):
         image, limit = self._forward(np.append(last, end))
         if image == limit or not 1e-290 < abs(image) < 1e290 or not (lost := base.tail(last, upper)[0]) > 1e-300:
             return Limits()
-        message = f"{base.dist!r} has a mass of {lost:.1g} beyond {last[0]:.1g}, where doubles end, so {self._label()} "
+        message = (
+            f"{base.dist!r} has a mass of {lost:.1g} beyond {last[0]:.1g}, where doubles end, so {self._dk_label()} "
+        )
         beyond = Limit(lost, message + "cannot be followed into that tail; write its density with `from_logpdf`")
         return Limits(beyond if lost > UNSEEN else None, beyond, beyond, beyond)
 
-    def _unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> set[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""
         linear = all(step.is_linear for step in self.maps)
         unused: tuple[str, ...] = (() if self._rising else ("mode",)) if linear else _SUMMARIES
         base = Part(self.base).law
         if base.has_atoms or not (base.is_smooth and base.has("ilogcdf", "ilogsf")):  # no better than the derived ones
             unused = (*unused, "ilogcdf", "ilogsf")
-        return super()._unused_hooks() | set(unused)
+        return super()._dk_unused_hooks() | set(unused)
 
     @property
     def _stretch(self) -> float:
@@ -294,7 +296,7 @@ class Transformed(Composite):
         )
 
     def _of_base(self, name: str) -> float:
-        return self.base._setup.moments.get(name)
+        return self.base._dk_setup.moments.get(name)
 
     def _mean(self) -> float:
         return float(self._forward(at(self._of_base("mean")))[0])
@@ -309,7 +311,7 @@ class Transformed(Composite):
         return self._of_base("kurtosis")
 
     def _entropy(self) -> float:
-        return self._of_base("entropy") + (0.0 if self._is_atomic else math.log(self._stretch))
+        return self._of_base("entropy") + (0.0 if self._dk_is_atomic else math.log(self._stretch))
 
     def _mode(self) -> float:
         return float(self._forward(at(self._of_base("mode")))[0])

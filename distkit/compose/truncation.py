@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, kept, landmarks
 from distkit.compose.part import Part, as_number, at, require_distribution
-from distkit.compose.span import Span
-from distkit.derive.integral import Integral
+from distkit.compose.plain_truncation import PlainTruncation
 from distkit.distribution.base import Distribution
 from distkit.distribution.between import between, log_between
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
+from distkit.distribution.far_tails import is_tabulated
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
-from distkit.distribution.table_tails import is_tabulated
 from distkit.errors import NumericalError, ParameterError
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import EPS, previous, ulp
 from distkit.numerics.elementwise import branch, patch, via_array
@@ -68,7 +68,7 @@ class Truncated(Composite):
     _calls_of_base = 3
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self.base,)
 
     @property
@@ -100,34 +100,34 @@ class Truncated(Composite):
 
     @property
     def _takes_scalars(self) -> bool:
-        return self._is_smooth and self._span is not None
+        return self._is_smooth and self._plain is not None
 
     @property
     def _table_quantiles(self) -> float | None:
         return Part(self.base).law.table_quantiles if self._takes_scalars else super()._table_quantiles
 
     @kept
-    def _span(self) -> "Span | None":
-        return Span.of(Part(self.base), self.low, self.high) if self._is_smooth else None
+    def _plain(self) -> "PlainTruncation | None":
+        return PlainTruncation.of(Part(self.base), self.low, self.high) if self._is_smooth else None
 
     def log_total(self) -> float:
         """It needs no set-up, which an interval with no mass could not have."""
-        if self._is_smooth and (span := Span.of(Part(self.base), self.low, self.high)):
+        if self._is_smooth and (span := PlainTruncation.of(Part(self.base), self.low, self.high)):
             return math.log(span.total)
         return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
     @kept
     def _total(self) -> tuple[float, float]:
         """The interval's mass, 0 if that is near underflow, and its log."""
-        if self._span:
-            return self._span.total, math.log(self._span.total)
+        if self._plain:
+            return self._plain.total, math.log(self._plain.total)
         log = self.log_total()
         return float(between(Part(self.base).law, at(self._start), at(self.high))[0]) * (log > LOG_FAR_TAIL), log
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
-        if self._span is None or log:
+        if self._plain is None or log:
             return via_array(self._careful_tail, x, upper, log)
-        share = self._span.share(x, upper)
+        share = self._plain.share(x, upper)
         return patch(share, share != share, partial(via_array, self._careful_tail), x, upper, log)
 
     def _careful_tail(self, x: Array, upper: bool, log: bool) -> Array:
@@ -151,9 +151,9 @@ class Truncated(Composite):
         return logs if log else np.exp(logs)
 
     def _quantile(self, p: Array, upper: bool) -> Array:
-        if self._span is None:
+        if self._plain is None:
             return self._careful_quantile(p, upper)
-        x = self._span.quantile(p, upper)
+        x = self._plain.quantile(p, upper)
         return patch(x, x != x, partial(via_array, self._careful_quantile), p, upper)
 
     def _careful_quantile(self, p: Array, upper: bool) -> Array:
@@ -193,9 +193,9 @@ class Truncated(Composite):
             return np.where(converged, x, np.nan)
 
         x = branch(p > 0.5, lambda p: from_bound(1 - p, not upper), lambda p: from_bound(p, upper), p)
-        return x.clip(self._setup.law.domain.low, self._setup.law.domain.high)
+        return x.clip(self._dk_setup.law.domain.low, self._dk_setup.law.domain.high)
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         def inside(x: Array) -> tuple[Array, Array]:
             logs, sign = query.g(x.clip(self.low, self.high))
             return np.where((x >= self.low) & (x <= self.high), logs, -np.inf), sign
@@ -205,16 +205,16 @@ class Truncated(Composite):
         return attempt(Part(self.base).law, inner).times(-log_total)
 
     @property
-    def _density_rtol(self) -> float:
+    def _dk_density_rtol(self) -> float:
         """Far out, the density is the difference of two large logs."""
-        return super()._density_rtol + 8 * EPS * abs(self._total[1])
+        return super()._dk_density_rtol + 8 * EPS * abs(self._total[1])
 
-    def _unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> set[str]:
         """A sum knows its own far tail best. Any other law is integrated on the interval alone."""
         is_open = math.inf in (-self.low, self.high) and is_tabulated(Part(self.base).law)
-        return super()._unused_hooks() | (set() if is_open else {"expect_through_parts"})
+        return super()._dk_unused_hooks() | (set() if is_open else {"expect_through_parts"})
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         base = Part(self.base)
         limits = Limits.combine([(math.exp(min(-self._total[1], 700)), base.limits(upper))])
         is_cut = self.high < base.high if upper else self.low > base.low

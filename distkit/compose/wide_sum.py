@@ -9,10 +9,10 @@ from distkit.compose.base import Composite, kept
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError
+from distkit.integrate.panels import Integrand
+from distkit.integrate.quadrature import log_integrals
 from distkit.inverters.bisection import bisect
 from distkit.numerics.arrays import Array
-from distkit.numerics.panels import Integrand
-from distkit.numerics.quadrature import log_integrals
 
 #: Panel edges lie at these tails of each term, and at powers of four from its median.
 _TAILS = np.array([1e-24, 1e-16, 1e-8, 1e-3, 0.1])
@@ -28,7 +28,7 @@ class WideSum(Composite):
     _table_quantiles = np.inf
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return self.first, self.second
 
     @property
@@ -49,7 +49,7 @@ class WideSum(Composite):
         """The log of the mean of function(x - first)."""
         values, index = np.unique(x, return_inverse=True)
         if values.size > _MAX_VALUES:
-            raise NumericalError(f"{self._label()} is added up value by value, at most {_MAX_VALUES} at a time")
+            raise NumericalError(f"{self._dk_label()} is added up value by value, at most {_MAX_VALUES} at a time")
         first, (own, other), logs = Part(self.first), self._marks, []
         for s in values.tolist():
             integrand = Integrand.positive(lambda k, s=s: first.mass(k, True) + log_function(s - k), True)  # type: ignore[misc]
@@ -58,7 +58,7 @@ class WideSum(Composite):
             )
             log, error = log_integrals(integrand, edges[None, :], 1e-11)
             if error[0] > 1e-9 and log[0] > np.log(1e-15):
-                raise NumericalError(f"{self._label()} did not converge at x = {s}; draw from it instead")
+                raise NumericalError(f"{self._dk_label()} did not converge at x = {s}; draw from it instead")
             logs.append(log[0])
         return np.array(logs)[index]
 
@@ -82,8 +82,8 @@ class WideSum(Composite):
         low, high = np.sort(ends, axis=0)
         return bisect(lambda x: sign * self._tail(x, upper, False), sign * p, low - 1, high, lattice=True)
 
-    def _unused_hooks(self) -> set[str]:
-        return super()._unused_hooks() | {"atoms"}
+    def _dk_unused_hooks(self) -> set[str]:
+        return super()._dk_unused_hooks() | {"atoms"}
 
     def _describe(self) -> str:
         return f"({self.first!r} + {self.second!r})"

@@ -14,7 +14,7 @@ _RUNGS = np.unique(np.append(1 / (1 + np.exp(-np.sinh(np.linspace(-7.25, 4.28, 7
 _SECANT_STEPS = 5
 
 
-def monotone_rungs(quantile: Function, upper: bool, label: str) -> Array:
+def monotone_nodes(quantile: Function, upper: bool, label: str) -> Array:
     """`ppf`, or `-isf` if `upper`, at the rungs. Raises if it falls."""
     values = quantile(_RUNGS) * (-1 if upper else 1)
     rungs = np.maximum.accumulate(values)
@@ -41,7 +41,7 @@ class Inverse:
         self.lattice = lattice
         self.sign = -1.0 if upper else 1.0
         self.rising: Function = lambda p: self.sign * quantile(p)
-        self.rungs = monotone_rungs(quantile, upper, label)
+        self.rungs = monotone_nodes(quantile, upper, label)
 
     def __call__(self, x: Array) -> Array:
         # The first p whose quantile is past x; for the upper tail, reaching x is enough.

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from distkit.errors import NumericalError, ParameterError
+from distkit.inverters.bracket import ROUNDING, Brackets
 from distkit.inverters.curve import Curve
-from distkit.inverters.ladder import ROUNDING, Ladder
 from distkit.numerics.arrays import Array, apply, blockwise, compress
 from distkit.numerics.doubles import divide, midway, ulp
 
@@ -30,19 +30,19 @@ _MAX_ROUNDS = 40
 
 def find_jumps(curve: Curve, label: str) -> tuple[Array, Array]:
     """Where the cdf jumps, and by how much. On a lattice, where every point is a jump, it is only checked."""
-    ladder = Ladder.scan(curve)
+    brackets = Brackets.scan(curve)
     if curve.lattice:
-        _require_rising_steps(curve, ladder, label)
+        _require_rising_steps(curve, brackets, label)
         return np.empty(0), np.empty(0)
-    x, masses = _search(curve, ladder, ROUNDING, label)
+    x, masses = _search(curve, brackets, ROUNDING, label)
     if not (masses > _LEAST_JUMP).any():
         return x[:0], masses[:0]
-    return _search(curve, ladder, _FAINTEST, label) if 0.99 < masses.sum() < 1 - _FAINTEST else (x, masses)
+    return _search(curve, brackets, _FAINTEST, label) if 0.99 < masses.sum() < 1 - _FAINTEST else (x, masses)
 
 
-def _search(curve: Curve, ladder: Ladder, least: float, label: str) -> tuple[Array, Array]:
-    spread = float(np.nan_to_num(np.ptp(ladder.bracket(np.array([0.25, 0.75]))[0]), posinf=0.0))
-    x, p = compress(np.isfinite(ladder.x), ladder.x, ladder.p)
+def _search(curve: Curve, brackets: Brackets, least: float, label: str) -> tuple[Array, Array]:
+    spread = float(np.nan_to_num(np.ptp(brackets.bracket(np.array([0.25, 0.75]))[0]), posinf=0.0))
+    x, p = compress(np.isfinite(brackets.x), brackets.x, brackets.p)
     cells, steps, is_noisy = np.array([x[:-1], x[1:], p[:-1], p[1:]]), [], False
     for _ in range(_MAX_ROUNDS):
         cells = cells[:, cells[3] - cells[2] > least]
@@ -105,9 +105,9 @@ def _mass_around(curve: Curve, before: Array, at: Array, masses: Array, spread: 
     return right - left - masses  # type: ignore[no-any-return]
 
 
-def _require_rising_steps(curve: Curve, ladder: Ladder, label: str) -> None:
+def _require_rising_steps(curve: Curve, brackets: Brackets, label: str) -> None:
     """Cut the steps that hold mass until each holds little, or is one point."""
-    x, p = compress(np.isfinite(ladder.x), ladder.x, ladder.p)
+    x, p = compress(np.isfinite(brackets.x), brackets.x, brackets.p)
     x, p = np.array([x[:-1], x[1:]]), np.array([p[:-1], p[1:]])
     for _ in range(_MAX_ROUNDS):
         low, high, masses = x[:-1].reshape(-1), x[1:].reshape(-1), np.diff(p, axis=0).reshape(-1)

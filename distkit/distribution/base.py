@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from distkit.distribution import hooks, overrides, state
+from distkit.distribution.cache import Setup
 from distkit.distribution.contract import Contract
 from distkit.distribution.draws import stream
 from distkit.distribution.inheritance import Inheritance
-from distkit.distribution.setup import Setup
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter, require_inverter
 from distkit.numerics.arrays import Array, IntArray, quietly, real_array
@@ -59,27 +59,27 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
     inverter: Inverter | None = attrs.field(default=None, kw_only=True)
 
-    _distkit_inheritance: ClassVar[Inheritance]
-    _distkit_is_complete: ClassVar[bool] = False
-    _distkit_is_discrete: ClassVar[bool] = False
+    _dk_inheritance: ClassVar[Inheritance]
+    _dk_is_complete: ClassVar[bool] = False
+    _dk_is_discrete: ClassVar[bool] = False
     #: Whether the hooks of this built-in class only pass on a user's function.
-    _wraps_function: ClassVar[bool] = False
+    _dk_wraps_function: ClassVar[bool] = False
 
     @inverter.validator
-    def _check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
+    def _dk_check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
         require_inverter(inverter)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        cls._distkit_inheritance = Inheritance(cls, Distribution, cls._distkit_is_discrete)
-        overrides.install(cls, cls._distkit_inheritance)
-        cls._distkit_is_complete = not hooks.ENOUGH.isdisjoint(cls._distkit_inheritance.hooks)
+        cls._dk_inheritance = Inheritance(cls, Distribution, cls._dk_is_discrete)
+        overrides.install(cls, cls._dk_inheritance)
+        cls._dk_is_complete = not hooks.ENOUGH.isdisjoint(cls._dk_inheritance.hooks)
         if "__repr__" not in vars(cls):  # or attrs would write one that shows the unset inverter
             cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
-        if not cls._distkit_is_complete:
-            found = cls._distkit_inheritance
+        if not cls._dk_is_complete:
+            found = cls._dk_inheritance
             raise TypeError(hooks.missing_hooks(cls.__name__, found.lattice, found.hooks, found.dropped_by))
         return super().__new__(cls)
 
@@ -102,7 +102,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def pdf(self, x: Many) -> Array: ...
     def pdf(self, x: Any) -> Any:
         """The density; on a `Discrete`, the mass."""
-        return self._evaluate("pdf", x)
+        return self._dk_evaluate("pdf", x)
 
     @overload
     def logpdf(self, x: Scalar) -> float: ...
@@ -110,7 +110,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def logpdf(self, x: Many) -> Array: ...
     def logpdf(self, x: Any) -> Any:
         """The log of `pdf`, finite where that underflows if there is a log hook."""
-        return self._evaluate("logpdf", x)
+        return self._dk_evaluate("logpdf", x)
 
     @overload
     def pmf(self, x: Scalar) -> float: ...
@@ -118,7 +118,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def pmf(self, x: Many) -> Array: ...
     def pmf(self, x: Any) -> Any:
         """P(X = x)."""
-        return self._evaluate("pmf", x)
+        return self._dk_evaluate("pmf", x)
 
     @overload
     def logpmf(self, x: Scalar) -> float: ...
@@ -126,7 +126,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def logpmf(self, x: Many) -> Array: ...
     def logpmf(self, x: Any) -> Any:
         """The log of `pmf`."""
-        return self._evaluate("logpmf", x)
+        return self._dk_evaluate("logpmf", x)
 
     @overload
     def cdf(self, x: Scalar) -> float: ...
@@ -134,7 +134,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def cdf(self, x: Many) -> Array: ...
     def cdf(self, x: Any) -> Any:
         """P(X <= x)."""
-        return self._evaluate("cdf", x)
+        return self._dk_evaluate("cdf", x)
 
     @overload
     def logcdf(self, x: Scalar) -> float: ...
@@ -142,7 +142,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def logcdf(self, x: Many) -> Array: ...
     def logcdf(self, x: Any) -> Any:
         """The log of `cdf`."""
-        return self._evaluate("logcdf", x)
+        return self._dk_evaluate("logcdf", x)
 
     @overload
     def sf(self, x: Scalar) -> float: ...
@@ -150,7 +150,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def sf(self, x: Many) -> Array: ...
     def sf(self, x: Any) -> Any:
         """P(X > x), accurate in its own right."""
-        return self._evaluate("sf", x)
+        return self._dk_evaluate("sf", x)
 
     @overload
     def logsf(self, x: Scalar) -> float: ...
@@ -158,7 +158,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def logsf(self, x: Many) -> Array: ...
     def logsf(self, x: Any) -> Any:
         """The log of `sf`."""
-        return self._evaluate("logsf", x)
+        return self._dk_evaluate("logsf", x)
 
     @overload
     def ppf(self, p: Scalar) -> float: ...
@@ -166,7 +166,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def ppf(self, p: Many) -> Array: ...
     def ppf(self, p: Any) -> Any:
         """The smallest x with cdf(x) >= p. At 0 and 1, the ends of the support."""
-        return self._evaluate("ppf", p)
+        return self._dk_evaluate("ppf", p)
 
     @overload
     def isf(self, q: Scalar) -> float: ...
@@ -174,7 +174,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def isf(self, q: Many) -> Array: ...
     def isf(self, q: Any) -> Any:
         """The smallest x with sf(x) <= q."""
-        return self._evaluate("isf", q)
+        return self._dk_evaluate("isf", q)
 
     @overload
     def ilogcdf(self, log_p: Scalar) -> float: ...
@@ -182,7 +182,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def ilogcdf(self, log_p: Many) -> Array: ...
     def ilogcdf(self, log_p: Any) -> Any:
         """`ppf` of exp(log_p), which may underflow."""
-        return self._evaluate("ilogcdf", log_p)
+        return self._dk_evaluate("ilogcdf", log_p)
 
     @overload
     def ilogsf(self, log_q: Scalar) -> float: ...
@@ -190,7 +190,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def ilogsf(self, log_q: Many) -> Array: ...
     def ilogsf(self, log_q: Any) -> Any:
         """`isf` of exp(log_q), which may underflow."""
-        return self._evaluate("ilogsf", log_q)
+        return self._dk_evaluate("ilogsf", log_q)
 
     @overload
     def hazard(self, x: Scalar) -> float: ...
@@ -198,7 +198,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def hazard(self, x: Many) -> Array: ...
     def hazard(self, x: Any) -> Any:
         """pdf / sf, far tail included."""
-        return self._evaluate("hazard", x)
+        return self._dk_evaluate("hazard", x)
 
     @overload
     def expected_shortfall(self, p: Scalar) -> float: ...
@@ -206,7 +206,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     def expected_shortfall(self, p: Many) -> Array: ...
     def expected_shortfall(self, p: Any) -> Any:
         """The mean of `ppf` over (p, 1): the average of the worst 1 - p of outcomes."""
-        return self._evaluate("expected_shortfall", p)
+        return self._dk_evaluate("expected_shortfall", p)
 
     @overload
     def probability(self, low: Scalar, high: Scalar) -> float: ...
@@ -217,7 +217,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     @quietly
     def probability(self, low: Any, high: Any) -> Any:
         """P(low < X <= high), without cancellation."""
-        pointwise = self._setup.pointwise
+        pointwise = self._dk_setup.pointwise
         if type(low) in _SCALARS and type(high) in _SCALARS:
             return pointwise.one_probability(low, high)
         if any(
@@ -236,50 +236,50 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
         masses = mass if is_scalar else real_array(mass, "mass").astype(np.float64)
         if any_set((masses < 0) | (masses > 1)):
             probability.check("mass", np.nan_to_num(masses, posinf=np.inf, neginf=-np.inf))
-        ends = self._evaluate("ppf", tail := (1 - masses) / 2), self._evaluate("isf", tail)
+        ends = self._dk_evaluate("ppf", tail := (1 - masses) / 2), self._dk_evaluate("isf", tail)
         return ends if is_scalar else tuple(_like(np.asarray(end), mass) for end in ends)
 
     def mean(self) -> float:
         """The expected value. Like every moment, it is inf if it diverges and nan if it is undefined."""
-        return self._setup.moments.get("mean")
+        return self._dk_setup.moments.get("mean")
 
     def var(self) -> float:
         """The variance."""
-        return self._setup.moments.get("var")
+        return self._dk_setup.moments.get("var")
 
     def std(self) -> float:
         """The standard deviation."""
-        return self._setup.moments.get("std")
+        return self._dk_setup.moments.get("std")
 
     def skewness(self) -> float:
         """The third standardised moment."""
-        return self._setup.moments.get("skewness")
+        return self._dk_setup.moments.get("skewness")
 
     def kurtosis(self) -> float:
         """The excess kurtosis, 0 for a normal."""
-        return self._setup.moments.get("kurtosis")
+        return self._dk_setup.moments.get("kurtosis")
 
     def median(self) -> float:
         """`ppf(0.5)`."""
-        return self._setup.moments.get("median")
+        return self._dk_setup.moments.get("median")
 
     def mode(self) -> float:
         """The smallest x where `pdf` is highest."""
-        return self._setup.moments.get("mode")
+        return self._dk_setup.moments.get("mode")
 
     def entropy(self) -> float:
         """The mean of `-logpdf`, in nats."""
-        return self._setup.moments.get("entropy")
+        return self._dk_setup.moments.get("entropy")
 
     @quietly
     def moment(self, order: float) -> float:
         """The raw moment E X^order."""
-        return self._setup.moments.moment(order)
+        return self._dk_setup.moments.moment(order)
 
     @quietly
     def expect(self, function: Callable[[Array], ArrayLike]) -> float:
         """E function(X), for a function of arrays."""
-        return self._setup.moments.expect(function)
+        return self._dk_setup.moments.expect(function)
 
     @overload
     def sample(
@@ -295,7 +295,7 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
 
         With a `source`, the draws are `ppf(source.uniforms(size, rng=rng))`. `workers` never changes the result.
         """
-        draws, count = self._setup.draws, 1 if size is None else size
+        draws, count = self._dk_setup.draws, 1 if size is None else size
         if source is None and type(count) is int and 0 < count <= draws.direct_limit and workers == 1:
             values = draws.direct(count, np.random.default_rng(rng))
             return values.item() if size is None else values
@@ -350,54 +350,54 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     __array_ufunc__: ClassVar[None] = None
 
     @property
-    def _lattice(self) -> bool:
+    def _dk_lattice(self) -> bool:
         return isinstance(self, Discrete)
 
     @property
-    def _operands(self) -> "tuple[Distribution, ...]":
+    def _dk_operands(self) -> "tuple[Distribution, ...]":
         """The distributions that a composition is built from."""
         return ()
 
-    def _unused_hooks(self) -> Collection[str]:
+    def _dk_unused_hooks(self) -> Collection[str]:
         """The hooks of the class that this instance cannot give."""
         return ()
 
-    def _dimensions(self) -> int:
+    def _dk_dimensions(self) -> int:
         return 1
 
-    def _draw(self, feed: Feed) -> Any:
+    def _dk_draw(self, feed: Feed) -> Any:
         if feed.design is not None:
-            self._check_inversion("a source")
-        return self._setup.draws.chunk(feed)
+            self._dk_check_inversion("a source")
+        return self._dk_setup.draws.chunk(feed)
 
-    def _gather(self, plan: Plan, workers: Workers) -> Any:
+    def _dk_gather(self, plan: Plan, workers: Workers) -> Any:
         is_plain = isinstance(workers, int) and plan.design is None
         if is_plain:
-            return self._setup.draws.gather(plan, workers)
-        return Sampler._gather(_Beneath(self) if overrides.running(self) else self, plan, workers)
+            return self._dk_setup.draws.gather(plan, workers)
+        return Sampler._dk_gather(_Beneath(self) if overrides.running(self) else self, plan, workers)
 
-    def _check_inversion(self, plug: object) -> None:
+    def _dk_check_inversion(self, plug: object) -> None:
         """Raise if something else that is plugged in would be ignored for `plug`."""
 
-    def _label(self, attribute: str = "") -> str:
+    def _dk_label(self, attribute: str = "") -> str:
         """How an error names the distribution, or one of its hooks."""
         return f"{type(self).__name__}.{attribute}".rstrip(".")
 
     @property
-    def _setup(self) -> Setup:
+    def _dk_setup(self) -> Setup:
         setup: Setup | None = self.__dict__.get(state.SETUP)
         return setup if setup is not None and setup.fixed_for is self else Setup.of(self)
 
     @quietly
-    def _evaluate(self, name: str, x: Any) -> Any:
-        pointwise = self._setup.pointwise
+    def _dk_evaluate(self, name: str, x: Any) -> Any:
+        pointwise = self._dk_setup.pointwise
         if type(x) in _SCALARS:
             return pointwise.scalars[name](x)
         return _like(pointwise.call(name, real_array(x, f"the argument of {name}")), x)
 
 
 Distribution.inverter = None  # for a plain subclass, which never runs the `__init__` above
-Distribution._distkit_inheritance = Inheritance(Distribution, Distribution, False)
+Distribution._dk_inheritance = Inheritance(Distribution, Distribution, False)
 
 
 @attrs.frozen
@@ -406,9 +406,9 @@ class _Beneath(Model[Any]):
 
     dist: Distribution
 
-    def _draw(self, feed: Feed) -> Any:
-        draw = self.dist._draw
-        for hook in self.dist._distkit_inheritance.written:
+    def _dk_draw(self, feed: Feed) -> Any:
+        draw = self.dist._dk_draw
+        for hook in self.dist._dk_inheritance.written:
             if hook.attribute == "sample":
                 draw = functools.partial(overrides.during, overrides.Call(self.dist, hook.value, None), draw)
         return draw(feed)
@@ -433,4 +433,4 @@ class Continuous(Distribution[float, Array]):
 class Discrete(Distribution[int, IntArray]):
     """A distribution on the integers. Its hooks get whole numbers as float64, and its draws are int64."""
 
-    _distkit_is_discrete = True
+    _dk_is_discrete = True

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from distkit.derive.intervals import log_thin_probability
 from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.law import Law
+from distkit.integrate.intervals import log_thin_probability
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.logs import log1mexp

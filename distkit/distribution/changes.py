@@ -20,7 +20,7 @@ def is_frozen(cls: type) -> bool:
 def fingerprint(instance: object, base: type) -> Any:
     """A snapshot of the instance's attributes and its classes' constants, to compare with a later one."""
     constants = [
-        {name: value for name, value in vars(cls).items() if not name.startswith(("__", "_abc", "_distkit"))}
+        {name: value for name, value in vars(cls).items() if not name.startswith(("__", "_abc", "_dk_"))}
         for cls in type(instance).__mro__
         if cls not in base.__mro__
     ]

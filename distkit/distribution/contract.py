@@ -100,10 +100,10 @@ class Contract:
         """For a count, E z^N in few products of `z`, which has +, *, whole powers and `polynomial`. Or None."""
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         """The parameters of greatest likelihood for complete data, given those `fixed`, in closed form. Or None."""
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         """The parameters that are likeliest right on the least or greatest value of the data."""
         return {}

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from distkit.distribution.lattice_draws import lattice_draws
 from distkit.distribution.law import Law
 from distkit.errors import ParameterError
-from distkit.inverters.base import as_int64
-from distkit.inverters.grid import Grid
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, spans
 from distkit.numerics.lazy import lazy
 from distkit.numerics.masks import unmasked
+from distkit.sampling.inversion import as_int64
 from distkit.sampling.plan import Feed, Plan
 from distkit.sampling.streams import CHUNK, Draw
 from distkit.sampling.workers import Workers, in_order
+from distkit.tables.quantile import QuantileTable
 
 #: A stream starts with a small block, so that its first draw is cheap.
 _FIRST_BLOCKS = (256, 4096)
@@ -77,7 +77,7 @@ class Draws:
         if self.law.lattice:
             return lattice_draws(self.law)
         table = self.law.lower.table
-        return table.scatter if isinstance(table, Grid) else table.draw
+        return table.scatter if isinstance(table, QuantileTable) else table.draw
 
     def _find_hook(self) -> Callable[[int, Generator], Any] | None:
         hook = self.law.hooks.get("sample")

@@ -5,22 +5,22 @@ import math
 import attrs
 import numpy as np
 
-from distkit.derive.caps import Cap
-from distkit.derive.integral import Integral
-from distkit.derive.isolated import MAX_TERMS, Isolated
-from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
+from distkit.distribution.far_tails import is_tabulated, with_far_tails
+from distkit.distribution.fixed_rules import by_double_exponential, over_window
 from distkit.distribution.law import Law
 from distkit.distribution.limits import Limits
-from distkit.distribution.one_rule import by_double_exponential, over_window
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, Signed, weighted
-from distkit.distribution.table_tails import is_tabulated, with_far_tails
 from distkit.errors import NumericalError
+from distkit.integrate.integral import Integral
+from distkit.integrate.isolated import MAX_TERMS, Isolated
+from distkit.integrate.panels import LEAF, Integrand
+from distkit.integrate.power_tails import PowerTail
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE, previous, ulp
 from distkit.numerics.elementwise import branch
-from distkit.numerics.panels import LEAF, Integrand
 
 #: What distkit promises of a moment from tails or quantiles alone.
 _BLUNT_RTOL = 1e-8
@@ -66,7 +66,7 @@ def attempt(law: Law, query: Query) -> Integral:
 
 def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
     """A user's function may single out any term, so it is looked at term by term."""
-    ends, log_mass = lattice_ends(law, NEGLIGIBLE_TAIL if law.owner._operands else 1e-300), law.function("logpdf")
+    ends, log_mass = lattice_ends(law, NEGLIGIBLE_TAIL if law.owner._dk_operands else 1e-300), law.function("logpdf")
     terms = weighted(query.g, log_mass, True, query.what).log_and_sign if with_masses else query.g
     weight = None if with_masses else log_mass
     found = Isolated.find(terms, weight, ends, law.quartiles[1], whole=MAX_TERMS, most=MAX_TERMS, rtol=query.rtol / 10)
@@ -117,11 +117,11 @@ def _has_pole(law: Law, g: Signed) -> bool:
     return bool(poles.size and (law.function("logpdf")(poles) > -np.inf).any())
 
 
-def over_density(law: Law, query: Query, caps: list[Cap] | None = None) -> Integral:
-    terrain = law.mass.terrain
-    terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, query.marks))
+def over_density(law: Law, query: Query, power_tails: list[PowerTail] | None = None) -> Integral:
+    region = law.mass.region
+    region = attrs.evolve(region, hints=np.append(region.hints, query.marks))
     integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
-    return query.integrate(integrand, terrain, caps=caps, pole_allowed=True)
+    return query.integrate(integrand, region, power_tails=power_tails, pole_allowed=True)
 
 
 def over_atoms(law: Law, query: Query) -> Integral | None:
@@ -174,17 +174,17 @@ def _over_quantiles(law: Law, query: Query) -> Integral:
         if not near_one and loses_digits(side):
             # A formula that loses digits, such as 1/2 + arctan(x) / π, is no sharper than one minus a tail.
             quantile, hints, breaks, near_one = (lambda p: side.unaided.block(1 - p)), 1 - hints, 1 - breaks, True
-        terrain = Terrain(0.5, 1.0, hints, breaks) if near_one else Terrain(0.0, 0.5, hints, breaks)
+        region = Region(0.5, 1.0, hints, breaks) if near_one else Region(0.0, 0.5, hints, breaks)
 
         def interior(p: Array) -> Array:
             return np.where((p > 0) & (p < 1), 0.0, -np.inf)
 
-        return query.integrate(weighted(lambda p: query.g(quantile(p)), interior, False, query.what), terrain)
+        return query.integrate(weighted(lambda p: query.g(quantile(p)), interior, False, query.what), region)
 
     return half(False) + half(True)
 
 
-def lattice_terrain(law: Law, reach: float = HUGE) -> Terrain:
+def lattice_region(law: Law, reach: float = HUGE) -> Region:
     """For a lattice without a mass function: its quantiles, and how far its tails have digits."""
     median, known = law.quartiles[1], [-HUGE, HUGE]
     for index, side in enumerate((law.lower, law.upper)):
@@ -196,7 +196,7 @@ def lattice_terrain(law: Law, reach: float = HUGE) -> Terrain:
                 end = min(end, blunt) if index else max(end, blunt)
         known[index] = np.clip(end, -HUGE, HUGE)
     breaks = law.landmarks
-    return Terrain(law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1]))
+    return Region(law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1]))
 
 
 def _over_tails(law: Law, query: Query) -> Integral:
@@ -211,5 +211,5 @@ def _over_tails(law: Law, query: Query) -> Integral:
         return logs, np.where(k < median, -sign, sign)
 
     reach = HUGE if isinstance(g, Power) else max(_LAST_DIFFERENCE, 2**10 * law.spread)
-    total = query.integrate(weighted(steps, log_tail, True, query.what), lattice_terrain(law, reach))
+    total = query.integrate(weighted(steps, log_tail, True, query.what), lattice_region(law, reach))
     return total + Integral.of_terms(*g(np.array([median])))

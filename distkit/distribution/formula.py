@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.derive.mend import Mender
+from distkit.derive.nan_repair import NanRepair
 from distkit.distribution.calls import call_on_array, error_at
 from distkit.errors import ParameterError
-from distkit.inverters.ladder import ROUNDING
+from distkit.inverters.bracket import ROUNDING
 from distkit.numerics.arrays import Array, Function, extent, real_array
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
@@ -99,9 +99,9 @@ class Formula:
         self.name, self.domain = name, domain
 
     @lazy
-    def mender(self) -> Mender:
+    def repair(self) -> NanRepair:
         domain, log = self.domain, self.name.startswith("log")
-        return Mender(self.raw, domain.low, domain.high, LIMITS[self.name], log=log, lattice=domain.lattice)
+        return NanRepair(self.raw, domain.low, domain.high, LIMITS[self.name], log=log, lattice=domain.lattice)
 
     def raw(self, x: Array) -> Array:
         return call_on_array(self.hook, self.label, x)
@@ -111,13 +111,13 @@ class Formula:
         least, greatest = extent(values)
         if least >= self.least and self.greatest >= greatest < math.inf:
             return values
-        values = patch(values.copy(), ~(values < np.inf), self.mender, x, values)
+        values = patch(values.copy(), ~(values < np.inf), self.repair, x, values)
         if np.isnan(values).any():
             raise ParameterError(
                 f"{self.label} is NaN at x = {x[np.isnan(values)][0]}, where mass lies; set `support`, or mend "
                 "the formula (a log form overflows less)"
             ) from error_at(self.hook, x[np.isnan(values)][0])
-        slack = 1e-14 * max(self.mender.peak, 0) if self.is_density and self.least == 0 else ROUNDING
+        slack = 1e-14 * max(self.repair.peak, 0) if self.is_density and self.least == 0 else ROUNDING
         invalid = (values < self.least - slack) | (values > self.greatest + slack)
         if invalid.any():
             rule = "not be negative" if self.is_density else f"lie in [{self.least:g}, {self.greatest:g}]"

@@ -38,7 +38,7 @@ class _FromFunction(Distribution):
     points: tuple[float, ...] = attrs.field(converter=_as_tuple)
 
     normalized = False
-    _wraps_function = True
+    _dk_wraps_function = True
 
     @function.validator
     def _check_function(self, _: "attrs.Attribute[Any]", function: object) -> None:
@@ -47,13 +47,15 @@ class _FromFunction(Distribution):
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.function, Pinned):
-            object.__setattr__(self, "function", Pinned(self.function, self._trial_points(), self._label("function")))
+            object.__setattr__(
+                self, "function", Pinned(self.function, self._trial_points(), self._dk_label("function"))
+            )
 
     def _trial_points(self) -> Array:
         """Arguments of the function, at ordinary distances from zero, the ends and the hints."""
         if self._maker == "from_ppf":
             return _SHARES
-        domain = Domain.of(self.support, self._lattice)
+        domain = Domain.of(self.support, self._dk_lattice)
         anchors = np.array([domain.low, 0.0, domain.high, *self.points[:1]])
         across = domain.low * (1 - _SHARES) + domain.high * _SHARES if domain.high - domain.low < math.inf else []
         x = np.append(np.add.outer(anchors, [-_DISTANCES, _DISTANCES]), across)
@@ -62,12 +64,12 @@ class _FromFunction(Distribution):
 
     @property
     def _maker(self) -> str:
-        return "from_" + next(iter(self._distkit_inheritance.hooks))
+        return "from_" + next(iter(self._dk_inheritance.hooks))
 
     def _call(self, x: Array, /) -> Any:
         return self.function(x)
 
-    def _label(self, attribute: str = "") -> str:
+    def _dk_label(self, attribute: str = "") -> str:
         return f"the function given to {self._maker}" if attribute else f"{self._maker}(...)"
 
     def __repr__(self) -> str:

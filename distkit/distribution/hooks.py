@@ -12,21 +12,14 @@ ENOUGH = frozenset((*DEFINING, "sample"))
 SUMMARIES = ("mean", "var", "std", "skewness", "kurtosis", "median", "mode", "entropy", "moment")
 #: These can be given as `_name`, or by overriding the public method.
 PUBLIC = (*DEFINING, *SUMMARIES, "hazard", "sample")
-#: The last six are how a composition passes on what its parts know.
-UNDERSCORE_ONLY = (
-    "atoms",
-    "sample_into",
-    "expect_through_parts",
-    "limits_of_parts",
-    "centre",
-    "spacing",
-    "kinks",
-    "blur",
-)
+#: These have no public method.
+UNDERSCORE_ONLY = ("atoms", "sample_into")
+#: How a composition passes on what its parts know. Their attributes start with `_dk_`.
+INTERNAL = ("expect_through_parts", "limits_of_parts", "centre", "spacing", "kinks", "blur")
 #: Attributes that are true of one set of formulas, and so are dropped with them.
 CLAIMS = (
-    *("_takes_scalars", "_is_smooth", "_points_are_kinks", "_table_draws", "_table_quantiles", "_table_tails"),
-    *("_plus", "_affine", "_generating_function", "_fit", "_pinned", "_through"),
+    *("_takes_scalars", "_cost", "_is_smooth", "_points_are_kinks", "_table_draws", "_table_quantiles", "_table_tails"),
+    *("_plus", "_affine", "_generating_function", "_likeliest", "_likeliest_ends", "_with_quantiles"),
 )
 
 

@@ -9,11 +9,12 @@ import inspect
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from distkit.distribution.hooks import CLAIMS, DEFINING, PUBLIC, UNDERSCORE_ONLY
+from distkit.distribution.hooks import CLAIMS, DEFINING, INTERNAL, PUBLIC, UNDERSCORE_ONLY
 
 #: Where a class keeps a public method as it was written, once a wrapper has taken its name. None if it wrote none.
-WRITTEN = "_distkit_written_"
+WRITTEN = "_dk_written_"
 
+_HOOK_ATTRIBUTES = (*("_" + name for name in (*PUBLIC, *UNDERSCORE_ONLY)), *("_dk_" + name for name in INTERNAL))
 _FUNCTIONS = frozenset(("pdf", "pmf", "cdf", "sf", "ppf", "isf", "hazard"))
 
 
@@ -27,7 +28,7 @@ class Hook(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.attribute.removeprefix("_")
+        return self.attribute.removeprefix("_dk").removeprefix("_")
 
 
 def is_built_in(cls: type) -> bool:
@@ -128,9 +129,9 @@ class Inheritance:
             value = members.get(WRITTEN + name, members.get(name))
             if callable(value) or isinstance(value, classmethod):
                 yield Hook(cls, name, value, is_built_in(cls))
-        for name in (*PUBLIC, *UNDERSCORE_ONLY):
-            if "_" + name in members:
-                yield Hook(cls, "_" + name, members["_" + name], is_built_in(cls))
+        for attribute in _HOOK_ATTRIBUTES:
+            if attribute in members:
+                yield Hook(cls, attribute, members[attribute], is_built_in(cls))
 
     def _named_again(self, hook: Hook) -> dict[str, Hook] | None:
         """The inherited hooks that `hook` only repeats, as `_cdf = Normal._cdf` or `cdf = Normal.cdf` does."""

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.law import Law
-from distkit.inverters.base import Quantile
-from distkit.inverters.cells import MAX_STEPS, Steps
-from distkit.inverters.grid import Grid
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import patch
+from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import GREATEST_UNIFORM, LEAST_UNIFORM, Draw
 from distkit.sampling.urn import Urn
+from distkit.tables.discrete import MAX_STEPS, Steps
+from distkit.tables.quantile import QuantileTable
 
 #: Outside the window an exact draw costs a microsecond, so above this mass it is worth a table of its own.
 _WIDE = 1e-3
@@ -54,5 +54,5 @@ def _rounded_table(law: Law) -> Quantile:
         x = law.cumulative.quantile(p, upper=False)
         return patch(x, np.isnan(x), lambda p: exact.block(p) + 1, p)
 
-    grid = Grid(Quantile(spread, exact.at_zero, exact.at_one + 1), 1e-12)
+    grid = QuantileTable(Quantile(spread, exact.at_zero, exact.at_one + 1), 1e-12)
     return Quantile(lambda p: np.maximum(np.ceil(grid.block(p)) - 1, exact.at_zero), exact.at_zero, exact.at_one)

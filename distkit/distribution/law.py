@@ -20,32 +20,31 @@ from typing import Any
 
 import numpy as np
 
-from distkit.derive.cumulative import Cumulative
-from distkit.derive.intervals import log_far_tail
 from distkit.derive.inverse import Inverse, far_log_inverse
-from distkit.derive.mass import Mass
-from distkit.derive.one_value import OneValue
-from distkit.derive.rays import Terrain
 from distkit.distribution.atoms import listed_atoms
 from distkit.distribution.differentiated import LOG_FAR_TAIL, differentiated
 from distkit.distribution.formula import Domain, Formula, as_points
 from distkit.distribution.hooks import QUANTILES, TAILS, missing_hooks
 from distkit.distribution.inheritance import Inheritance
 from distkit.distribution.overrides import bind
-from distkit.distribution.own_tails import undeclared_atoms
 from distkit.distribution.quantiles import Side
 from distkit.distribution.routes import OTHER_TAIL, SUBTRACT_ABOVE, log_of_tail, route, then
 from distkit.distribution.scalars import OnScalar, on_scalar
+from distkit.distribution.user_checks import undeclared_atoms
 from distkit.errors import NumericalError
+from distkit.integrate.cumulative import Cumulative, ScalarCumulative
+from distkit.integrate.intervals import log_far_tail
+from distkit.integrate.mass import Mass
+from distkit.integrate.panels import Integrand
+from distkit.integrate.scan import Region
 from distkit.inverters.base import Inverter, require_inverter
+from distkit.inverters.bracket import ROUNDING
 from distkit.inverters.curve import Curve
-from distkit.inverters.ladder import ROUNDING
 from distkit.inverters.newton import Newton
 from distkit.numerics.arrays import Array, Function, apply, blockwise, quietly
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
-from distkit.numerics.panels import Integrand
 from distkit.numerics.steps import each_point_once, look_up
 
 _QUANTILES_OF = {"cdf": ("ppf", "ilogcdf"), "sf": ("isf", "ilogsf")}
@@ -59,9 +58,9 @@ class Law:
     """
 
     def __init__(self, owner: Any, inheritance: Inheritance) -> None:
-        lattice: bool = owner._lattice
+        lattice: bool = owner._dk_lattice
         self.owner, self.inheritance, self.lattice = owner, inheritance, lattice
-        unused = owner._unused_hooks()
+        unused = owner._dk_unused_hooks()
         #: On a lattice the mass function is the density.
         self.sources = {
             name.replace("pmf", "pdf") if lattice else name: hook
@@ -100,17 +99,19 @@ class Law:
     def is_users(self, *names: str) -> bool:
         """Whether a user wrote one of these hooks."""
         hooks = (self.sources[name] for name in names if name in self.sources)
-        return any(not hook.is_built_in or self.owner._wraps_function for hook in hooks)
+        return any(not hook.is_built_in or self.owner._dk_wraps_function for hook in hooks)
 
     def has(self, *names: str) -> bool:
         return not self.hooks.keys().isdisjoint(names)
 
     def label(self, name: str) -> str:
-        return str(self.owner._label(self.sources[name].attribute))
+        return str(self.owner._dk_label(self.sources[name].attribute))
 
     @lazy
     def takes_scalars(self) -> bool:
-        return self._claims("_takes_scalars")
+        return self._claims("_takes_scalars") or (
+            self.is_smooth and not self.owner._dk_operands and not self.inheritance.has_own_hooks
+        )
 
     @lazy
     def is_smooth(self) -> bool:
@@ -120,7 +121,14 @@ class Law:
         return attribute in self.inheritance.claims and bool(getattr(self.owner, attribute))
 
     def _threshold(self, attribute: str) -> float | None:
-        return getattr(self.owner, attribute) if attribute in self.inheritance.claims else None
+        if attribute in self.inheritance.claims:
+            return getattr(self.owner, attribute)  # type: ignore[no-any-return]
+        cost = self.owner._cost if "_cost" in self.inheritance.claims else None
+        if attribute == "_table_draws":
+            if cost == "cheap" or self.has("sample_into") or self.is_users("sample") or self.owner._dk_operands:
+                return None
+            return 2**17 if self.lattice else 2**18 if cost or not self.has("sample") else 2**19
+        return {"_table_quantiles": 2**13, "_table_tails": 2**15}[attribute] if cost == "costly" else None
 
     @lazy
     def scalar(self) -> Callable[[str], OnScalar]:
@@ -135,7 +143,7 @@ class Law:
 
     @lazy
     def owner_name(self) -> str:
-        return str(self.owner._label())
+        return str(self.owner._dk_label())
 
     @lazy
     def lower(self) -> Side:
@@ -270,8 +278,8 @@ class Law:
             return bool(self.jumps[1].sum() > 1 - ROUNDING)
         if self.lattice or not self.has("atoms") or not self.has_atoms or self.has("pdf", "logpdf"):
             return self.lattice
-        if self.owner._operands:
-            return bool(self.owner._is_atomic)
+        if self.owner._dk_operands:
+            return bool(self.owner._dk_is_atomic)
         return bool(self._atom_masses(log=False)(listed_atoms(self)).sum() > 1 - 1e-12)
 
     @lazy
@@ -362,9 +370,9 @@ class Law:
         log_density = self.domain.extend("logpdf", self._raw_density("logpdf"))
         return Mass.find(
             Integrand.positive(log_density, self.lattice, -math.inf if has_log else _LOG_UNDERFLOW),
-            Terrain(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)], edges=self.kinks),
+            Region(self.domain.low, self.domain.high, hints, breaks[np.isfinite(breaks)], edges=self.kinks),
             normalized=self.owner.normalized,
-            rtol=self.owner._density_rtol if self.has("limits_of_parts") else 0.0,
+            rtol=self.owner._dk_density_rtol if self.has("limits_of_parts") else 0.0,
             label=self.label(source),
             formula=self.hooks[source] if self.is_users(source) else None,
             is_smooth=self.is_smooth,
@@ -389,5 +397,5 @@ class Law:
         return Cumulative(self.mass, self._formula("pdf") if self.has("pdf") else None)
 
     @lazy
-    def one_value(self) -> OneValue:
-        return OneValue(self.cumulative)
+    def scalar_cumulative(self) -> ScalarCumulative:
+        return ScalarCumulative(self.cumulative)

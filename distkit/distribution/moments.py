@@ -8,24 +8,24 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.derive.caps import Cap
-from distkit.derive.integral import Integral
 from distkit.derive.mode import find_mode
-from distkit.derive.rays import Terrain
 from distkit.derive.slope import slope
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import (
     expectation,
-    lattice_terrain,
+    lattice_region,
     over_density,
     require_accuracy,
     without_search,
 )
+from distkit.distribution.far_tails import is_tabulated, with_far_tails
 from distkit.distribution.law import Law
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, signed, weighted
-from distkit.distribution.table_tails import is_tabulated, with_far_tails
 from distkit.errors import NumericalError, ParameterError
+from distkit.integrate.integral import Integral
+from distkit.integrate.power_tails import PowerTail
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import ulp
 
@@ -95,10 +95,12 @@ class Moments:
         elif law.has_density and is_tabulated(law):
             total = with_far_tails(law, query, lambda query: over_density(law, query))
         elif law.has_density:
-            total = over_density(law, query, [self._surprise_in(cap) for cap in law.mass.cover.caps])
+            total = over_density(
+                law, query, [self._surprise_in(power_tail) for power_tail in law.mass.partition.power_tails]
+            )
         elif law.lattice:
             query = attrs.evolve(query, rtol=1e-8, search=law.has_forward_hook)
-            total = query.integrate(weighted(query.g, log_density, True, query.what), lattice_terrain(law))
+            total = query.integrate(weighted(query.g, log_density, True, query.what), lattice_region(law))
         elif law.has_forward_hook:
             self._require_resolved()
             return float(expectation(law, attrs.evolve(query, rtol=_SLOPE_RTOL)))
@@ -125,16 +127,18 @@ class Moments:
         sharp = self.law.is_sharp(side.tail_name)
         quantile = (side if sharp else side.other).unaided.block
         g = signed(lambda p: np.log(slope(quantile, p, np.full_like(p, 0.5), 0.0, 1.0, 0.0)))
-        terrain = Terrain(2.0**-44, 0.5) if sharp else Terrain(0.5, 1 - 2.0**-44)
+        region = Region(2.0**-44, 0.5) if sharp else Region(0.5, 1 - 2.0**-44)
         return Integral.of(
-            weighted(g, np.zeros_like, False, "the entropy"), terrain, _SLOPE_RTOL, search=False, beside=1.0
+            weighted(g, np.zeros_like, False, "the entropy"), region, _SLOPE_RTOL, search=False, beside=1.0
         )
 
-    def _surprise_in(self, cap: Cap) -> Cap:
+    def _surprise_in(self, power_tail: PowerTail) -> PowerTail:
         """A cap of the density times -logpdf, which is no power law itself, but has a closed form on one."""
-        mean = abs(self.law.function("logpdf")(np.array([cap.edge]))[0] - (cap.power - 1) / cap.power)
+        mean = abs(
+            self.law.function("logpdf")(np.array([power_tail.edge]))[0] - (power_tail.power - 1) / power_tail.power
+        )
         factor = np.log(mean) - (0.0 if self.law.owner.normalized else self.law.mass.log_total)
-        return attrs.evolve(cap, log_mass=cap.log_mass + factor, log_error=cap.log_error + factor)
+        return attrs.evolve(power_tail, log_mass=power_tail.log_mass + factor, log_error=power_tail.log_error + factor)
 
     def _mode(self) -> float:
         law = self.law
@@ -143,7 +147,11 @@ class Moments:
             if x.size:
                 return float(x[np.argmax(masses >= masses.max() * (1 - 1e-14))])
         if law.has_density:
-            poles = [cap.ray.anchor for cap in law.mass.cover.caps if not cap.outward and cap.power < 1 - 1e-9]
+            poles = [
+                power_tail.scan.anchor
+                for power_tail in law.mass.partition.power_tails
+                if not power_tail.outward and power_tail.power < 1 - 1e-9
+            ]
             if poles:
                 return min(poles)
             grid = law.cumulative.edges

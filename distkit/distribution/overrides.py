@@ -70,7 +70,7 @@ def install(cls: type, inheritance: Inheritance) -> None:
         # A class that writes both `cdf` and `_cdf` keeps both.
         written = (h for h in inheritance.written if hook and h.attribute == name and h.owner is hook.owner)
         override, current = next(written, None), getattr(cls, name)
-        is_in_place = getattr(current, "_distkit_notes", None) is override.value if override else current is inherited
+        is_in_place = getattr(current, "_dk_notes", None) is override.value if override else current is inherited
         if is_in_place or not callable(current):  # a field may have the name
             continue
         # attrs looks here too when it points `super()` at the class that it rebuilds for slots.
@@ -90,7 +90,7 @@ def _noting(name: str, override: Any, inherited: Callable[..., Any]) -> Any:
             return inherited(self, *arguments, **keywords)
         return during(Call(self, override, None), _as_method(self, override), *arguments, **keywords)
 
-    method._distkit_notes = override  # type: ignore[attr-defined]
+    method._dk_notes = override  # type: ignore[attr-defined]
     return method
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.derive.one_value import LEAST_TAIL
 from distkit.distribution.between import THIN, between
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.decimal_arguments import at_decimals
@@ -15,11 +14,12 @@ from distkit.distribution.formula import LIMITS
 from distkit.distribution.guards import Guards
 from distkit.distribution.hooks import QUANTILES, TAILS
 from distkit.distribution.law import Law
-from distkit.distribution.point_tables import tabulated
 from distkit.distribution.quantiles import Side
 from distkit.distribution.scalars import OnScalar, on_scalar, through_array
 from distkit.distribution.shortfall import expected_shortfall
+from distkit.distribution.tail_tables import tabulated
 from distkit.errors import NumericalError, ParameterError
+from distkit.integrate.cumulative import LEAST_TAIL
 from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, run, spans
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.doubles import EPS, TINY

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from distkit.derive.inverse import monotone_rungs
+from distkit.derive.inverse import monotone_nodes
 from distkit.distribution import ties
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.routes import route
 from distkit.errors import ParameterError
-from distkit.inverters.base import Inverter, Quantile
+from distkit.inverters.base import Inverter
 from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
-from distkit.inverters.cells import Cells, Steps
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.inverters.newton import Newton
 from distkit.inverters.table import Table
@@ -23,7 +22,9 @@ from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import branch, outside, patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import LOG_2, log1mexp
+from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
+from distkit.tables.discrete import DiscreteTable, Steps
 
 if TYPE_CHECKING:
     from distkit.distribution.law import Law
@@ -83,7 +84,7 @@ class Side:
         levels = steps.values
         if self.law.has_forward_hook:
             levels = ties.reaches(levels, self.tail_name, last=levels[-1])
-        return Cells(exact, Steps(steps.first, levels), jit)
+        return DiscreteTable(exact, Steps(steps.first, levels), jit)
 
     @lazy
     def exact(self) -> Quantile:
@@ -107,7 +108,7 @@ class Side:
         if (atoms := self._listed) is not None:
             return ties.AtListedAtoms(quantile, atoms, self._levels(self.tail_name, atoms), self.tail_name)
         tied = Quantile(self._stepping_back(quantile.interior, self.tail_name), quantile.at_zero, quantile.at_one)
-        if isinstance(quantile, Cells):
+        if isinstance(quantile, DiscreteTable):
             return self._cells(tied, Steps(quantile.first, quantile.steps), quantile.jit)
         return tied if self.law.is_atomic else quantile
 
@@ -128,7 +129,7 @@ class Side:
             )
         if not law.has_forward_hook:
             quantile = Quantile(self._checked(self._whole(guess) if law.lattice else guess, None), *self.ends)
-            monotone_rungs(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
+            monotone_nodes(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
             return quantile
         answer = self._checked(guess, lambda p: self._by_newton.block(p))
         return Quantile(self._settled(answer, self.tail_name), *self.ends)

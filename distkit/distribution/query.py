@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from distkit.derive.integral import Integral
-from distkit.derive.mass import RTOL
-from distkit.derive.rays import Terrain
 from distkit.errors import ParameterError
+from distkit.integrate.integral import Integral
+from distkit.integrate.mass import RTOL
+from distkit.integrate.panels import Integrand
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE
-from distkit.numerics.panels import Integrand
 
 #: A function of x, as the log of its magnitude and its sign.
 Signed: TypeAlias = Callable[[Array], tuple[Array, Array]]
@@ -59,12 +59,12 @@ class Query:
     #: Set once the part beyond these x is taken care of, which is far out in a sum's table.
     window: tuple[float, float] | None = None
 
-    def integrate(self, integrand: Integrand, terrain: Terrain, **options: Any) -> Integral:
-        terrain = attrs.evolve(terrain, edges=np.append(terrain.edges, self.edges))
+    def integrate(self, integrand: Integrand, region: Region, **options: Any) -> Integral:
+        region = attrs.evolve(region, edges=np.append(region.edges, self.edges))
         if self.window:
-            low, high = max(terrain.low, self.window[0]), min(terrain.high, self.window[1])
-            terrain = attrs.evolve(terrain, low=low, high=high, known=(-HUGE, HUGE))
-        return Integral.of(integrand, terrain, self.rtol, search=self.search, beside=self.beside, **options)
+            low, high = max(region.low, self.window[0]), min(region.high, self.window[1])
+            region = attrs.evolve(region, low=low, high=high, known=(-HUGE, HUGE))
+        return Integral.of(integrand, region, self.rtol, search=self.search, beside=self.beside, **options)
 
 
 def weighted(g: Signed, log_weight: Function, lattice: bool, what: str) -> Integrand:

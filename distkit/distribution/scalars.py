@@ -68,9 +68,9 @@ def _ordinary_values(law: "Law", name: str) -> tuple[float, float]:
 
 def _integrated(law: "Law", name: str) -> OnScalar | None:
     if law.is_only_a_density and name in ("cdf", "sf"):
-        return lambda x: law.one_value.tail(x, name == "sf")
+        return lambda x: law.scalar_cumulative.tail(x, name == "sf")
     if law.is_only_a_density and name in ("ppf", "isf") and law.inverter is None:
-        return lambda p: law.one_value.quantile(p, name == "isf")
+        return lambda p: law.scalar_cumulative.quantile(p, name == "isf")
     return None
 
 
@@ -86,7 +86,7 @@ def _formula(law: "Law", name: str) -> Callable[[Any], Any] | None:
             return None
         if law.lattice:
             return formula and _stepped(formula, law, name)
-        start = law.hooks.get("centre") or (law.is_smooth and not law.owner._operands and law.hooks.get("mean"))
+        start = law.hooks.get("centre") or (law.is_smooth and not law.owner._dk_operands and law.hooks.get("mean"))
         is_solvable = law.has_density and not law.has("ilogcdf", "ilogsf")
         return _solved(formula, law, name, start) if start and is_solvable else formula
     if formula is None and name == "hazard" and law.owner.normalized:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from distkit.derive.integral import Integral
 from distkit.distribution.expectation import expectation, require_accuracy
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
 from distkit.distribution.query import Power, Query
+from distkit.integrate.integral import Integral
+from distkit.integrate.panels import Integrand
+from distkit.integrate.quadrature import log_integrals
 from distkit.numerics.arrays import Array, extent
 from distkit.numerics.elementwise import patch
-from distkit.numerics.panels import Integrand
-from distkit.numerics.quadrature import log_integrals
 
 
 def expected_shortfall(law: Law, p: Array) -> Array:

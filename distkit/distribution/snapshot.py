@@ -177,7 +177,7 @@ def _is_library_code(value: Any) -> bool:
 
 
 def _is_fixed_law(value: Any) -> bool:
-    return hasattr(type(value), "_distkit_inheritance") and is_frozen(type(value))
+    return hasattr(type(value), "_dk_inheritance") and is_frozen(type(value))
 
 
 def _any_changed(watched: list[tuple[Callable[[], Any], Any]]) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 import attrs
 
 #: Where an instance keeps its set-up.
-SETUP = "_distkit_setup"
+SETUP = "_dk_setup"
 #: What distkit works out and keeps on an instance has a name that starts so.
-_OURS = "_distkit"
+_OURS = "_dk_"
 
 
 def stored(instance: object) -> dict[str, Any]:

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.distribution.formula import LIMITS
-from distkit.inverters.base import Quantile
 from distkit.inverters.bisection import Each
 from distkit.numerics.arrays import Array, spans
 from distkit.numerics.doubles import previous, ulp
 from distkit.numerics.steps import locate
+from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
 
 #: Beside four ulps, this share of the smaller tail is allowed: what a family's own cdf may be off by.

@@ -21,7 +21,8 @@ class Bernoulli(Discrete):
 
     p: float = attrs.field(validator=probability)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
+    _cost = "cheap"
 
     @property
     def support(self) -> tuple[float, float]:
@@ -73,5 +74,5 @@ class Bernoulli(Discrete):
         return float(0.0 - scipy.special.xlogy(self.p, self.p) - scipy.special.xlog1py(1 - self.p, -self.p))
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"p": data.clip(0, 1).mean()}

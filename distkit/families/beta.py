@@ -22,10 +22,9 @@ class Beta(Continuous):
     a: float = attrs.field(validator=positive)
     b: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     support = (0.0, 1.0)
-    _table_quantiles, _table_tails = 2**13, 2**15
-    _table_draws = 2**18
+    _cost = "costly"
 
     def _logpdf(self, x: Array, /) -> Array:
         return beta.log_density(x, self.a, self.b)

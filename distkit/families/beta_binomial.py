@@ -25,8 +25,7 @@ class BetaBinomial(Discrete):
     a: float = attrs.field(validator=positive)
     b: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**17
+    _is_smooth = True
 
     @property
     def support(self) -> tuple[float, float]:

@@ -27,12 +27,8 @@ class Binomial(Discrete):
     n: int = attrs.field(validator=count)
     p: float = attrs.field(validator=probability)
 
-    _takes_scalars = _is_smooth = True
-    _table_quantiles = 2**11
-
-    @property
-    def _table_draws(self) -> float:
-        return 2**17 if self.n < _HUGE_N else 2**14
+    _is_smooth = True
+    _cost = "costly"
 
     @property
     def support(self) -> tuple[float, float]:
@@ -99,5 +95,5 @@ class Binomial(Discrete):
         return max(math.ceil((self.n + 1) * self.p) - 1.0, 0.0)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         return {"p": np.minimum(data.mean() / fixed["n"], 1)} if "n" in fixed else None

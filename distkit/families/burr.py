@@ -15,5 +15,4 @@ class Burr(BurrLike):
     k: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**18
+    _is_smooth = True

@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 import attrs
@@ -46,14 +45,10 @@ class Categorical(Listed, Discrete):
 
     weights: Array = attrs.field(converter=_as_weights_by_outcome, eq=array_key, repr=show_array)
 
-    @property
-    def _table_draws(self) -> float:
-        return 2**17 if self.weights.size < 2**16 else math.inf
-
     def _listing(self) -> tuple[Array, Array]:
         return np.arange(self.weights.size, dtype=np.float64), self.weights
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         Range(0, 1e7, "whole numbers from 0 to 1e7", whole=True).check("data", data)
         return {"weights": np.bincount(data.astype(np.intp)) / data.size}

@@ -21,8 +21,7 @@ class Cauchy(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**19
+    _is_smooth = True
 
     def _beyond(self, z: Array) -> Array:
         """For z of either sign."""

@@ -15,7 +15,7 @@ class ChiSquared(GammaLike):
 
     df: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     scale = 2.0
 
     @property

@@ -22,7 +22,8 @@ class DiscreteUniform(Discrete):
     low: int = attrs.field(validator=integer)
     high: int = attrs.field(validator=integer)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
+    _cost = "cheap"
 
     def __attrs_post_init__(self) -> None:
         require_order(False, low=self.low, high=self.high)
@@ -72,5 +73,5 @@ class DiscreteUniform(Discrete):
         return math.log(self._count)
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"low": data.min(), "high": data.max()}

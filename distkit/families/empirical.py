@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 import attrs
@@ -88,8 +87,6 @@ class Empirical(Listed):
         default=None, converter=_as_optional_weights, eq=lambda w: w is None or array_key(w), repr=show_array
     )
 
-    _table_quantiles = math.inf
-
     def __attrs_post_init__(self) -> None:
         _require_shapes(self.values, self.weights)
 
@@ -97,5 +94,5 @@ class Empirical(Listed):
         return merged(self.values, np.ones_like(self.values) if self.weights is None else self.weights)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"values": data, "weights": None}

@@ -23,9 +23,9 @@ class Exponential(Continuous):
 
     rate: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     support = (0.0, math.inf)
-    _table_quantiles = math.inf
+    _cost = "cheap"
 
     def _logpdf(self, x: Array, /) -> Array:
         return np.log(self.rate) - self.rate * x  # type: ignore[no-any-return]
@@ -75,5 +75,5 @@ class Exponential(Continuous):
         return 1 - math.log(self.rate)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"rate": 1 / data.mean()}

@@ -24,9 +24,9 @@ class F(ByOdds, RawMoments):
     df1: float = attrs.field(validator=positive)
     df2: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     support = (0.0, math.inf)
-    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
+    _cost = "costly"
 
     @property
     def _unit(self) -> float:

@@ -20,7 +20,7 @@ class Gamma(GammaLike):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
 
     def _plus(self, other: Any, /) -> "Gamma | None":
         if isinstance(other, Gamma) and other.scale == self.scale:
@@ -31,7 +31,7 @@ class Gamma(GammaLike):
         return Gamma(shape=self.shape, scale=scale * self.scale) if scale > 0 and not shift else None
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         if "scale" in fixed:
             return None
         mean = data.mean()

@@ -23,8 +23,7 @@ class GeneralizedPareto(Stretched):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**20
+    _is_smooth = True
 
     @property
     def support(self) -> tuple[float, float]:
@@ -75,5 +74,5 @@ class GeneralizedPareto(Stretched):
         return math.log(self.scale) + self.xi + 1
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"loc": data.min()}

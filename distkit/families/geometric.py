@@ -7,10 +7,10 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
-from distkit.inverters.base import as_int64
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import choose, full, greater
 from distkit.parameters import positive_probability
+from distkit.sampling.inversion import as_int64
 
 
 @attrs.frozen
@@ -22,12 +22,7 @@ class Geometric(Discrete):
 
     p: float = attrs.field(validator=positive_probability)
 
-    _takes_scalars = _is_smooth = True
-
-    @property
-    def _table_draws(self) -> float:
-        # With a smaller p, the law is too wide for a table.
-        return 2**18 if self.p > 3e-4 else math.inf
+    _is_smooth = True
 
     @property
     def support(self) -> tuple[float, float]:
@@ -54,15 +49,13 @@ class Geometric(Discrete):
         # From 1/3 up NumPy searches, which is faster. Below, it can give 0, and it clips at the top of int64.
         if type(self.p) is float and self.p > 1 / 3:
             return rng.geometric(self.p, count)
-        self._sample_into(out := np.empty(count, np.int64), rng)
-        return out
-
-    def _sample_into(self, out: IntArray, rng: Generator, /) -> None:
+        out = np.empty(count, np.int64)
         failures = rng.standard_exponential(out=out.view(np.float64))
         failures *= -1 / np.log1p(-self.p)
         # An exponential draw is below 745, the log of the least double, so most p need no check.
         out[:] = failures if type(self.p) is float and self.p > 1e-16 else as_int64(failures)
         out += 1
+        return out
 
     def _generating_function(self, z: Any, /) -> Any:
         """p z / (1 - q z) is a product over the binary digits of N - 1, which are independent."""
@@ -95,5 +88,5 @@ class Geometric(Discrete):
         return float(0.0 - scipy.special.xlog1py(1 - self.p, -self.p) / self.p - math.log(self.p))
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"p": 1 / data.mean()}

@@ -15,5 +15,4 @@ class GEV(ExtremeValue):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**19
+    _is_smooth = True

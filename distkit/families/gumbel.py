@@ -20,8 +20,7 @@ class Gumbel(ExtremeValue):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**19
+    _is_smooth = True
     xi = 0.0
     support = (-math.inf, math.inf)
 

@@ -27,6 +27,7 @@ class Histogram(Continuous):
     weights: Array = attrs.field(converter=as_weights, eq=array_key, repr=show_array)
 
     _points_are_kinks = True
+    _cost = "cheap"
 
     def __attrs_post_init__(self) -> None:
         if self.edges.shape != (self.weights.size + 1,) or not (np.diff(self.edges) > 0).all():
@@ -116,5 +117,5 @@ class Histogram(Continuous):
         return float(-scipy.special.xlogy(self._masses, self._heights).sum())
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         return {"weights": np.histogram(data, fixed["edges"])[0]} if "edges" in fixed else None

@@ -24,8 +24,7 @@ class Hypergeometric(Discrete):
     bad: int = attrs.field(validator=count)
     draws: int = attrs.field(validator=count)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**17
+    _is_smooth = True
 
     def __attrs_post_init__(self) -> None:
         if (self.draws <= self.good + self.bad) is not True:

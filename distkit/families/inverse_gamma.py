@@ -26,9 +26,9 @@ class InverseGamma(RawMoments):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     support = (0.0, math.inf)
-    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
+    _cost = "costly"
 
     def _as_gamma(self, x: Array) -> tuple[Array, float, Array]:
         """The gamma functions take a value and a scale, which here trade places."""

@@ -24,10 +24,9 @@ class InverseGaussian(Continuous):
     mu: float = attrs.field(validator=positive)
     shape: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**15
+    _is_smooth = True
+    _cost = "costly"
     support = (0.0, math.inf)
-    _table_draws = 2**19
 
     def _standard(self, x: Array) -> tuple[Array, Array]:
         """The tails are exp(-a²) (erfcx(∓a) ± erfcx(a + width)) / 2."""
@@ -91,7 +90,7 @@ class InverseGaussian(Continuous):
         return self.mu / (math.hypot(1, 1.5 * self.mu / self.shape) + 1.5 * self.mu / self.shape)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         mu = fixed.get("mu", data.mean())
         return {"mu": mu, "shape": 1 / (np.square((data - mu) / mu) / data).mean()}
 

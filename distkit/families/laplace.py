@@ -22,8 +22,7 @@ class Laplace(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**19
+    _is_smooth = True
 
     def _log_density(self, z: Array) -> Array:
         return -z - LOG_2
@@ -53,6 +52,6 @@ class Laplace(Symmetric):
         return 1 + LOG_2 + math.log(self.scale)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         loc = fixed.get("loc", np.median(data))
         return {"loc": loc, "scale": abs(data - loc).mean()}

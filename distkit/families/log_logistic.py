@@ -20,8 +20,7 @@ class LogLogistic(BurrLike):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**18
+    _is_smooth = True
     k = 1.0
 
     @property

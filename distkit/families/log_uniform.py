@@ -25,7 +25,8 @@ class LogUniform(RawMoments):
     low: float = attrs.field(validator=positive)
     high: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
+    _cost = "cheap"
 
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, high=self.high)
@@ -74,7 +75,7 @@ class LogUniform(RawMoments):
         return (math.log(self.low) + math.log(self.high)) / 2 + math.log(self._length)
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"low": data.min(), "high": data.max()}
 
 

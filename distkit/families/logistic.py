@@ -21,8 +21,7 @@ class Logistic(Symmetric):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**19
+    _is_smooth = True
 
     def _log_density(self, z: Array) -> Array:
         return -z - 2 * np.log(1 + np.exp(-z))  # type: ignore[no-any-return]

@@ -23,9 +23,8 @@ class LogNormal(NormalLike):
     mu: float = attrs.field(validator=finite)
     sigma: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     support = (0.0, math.inf)
-    _table_draws = 2**20
 
     def _standard(self, x: Array) -> Array:
         return (np.log(x) - self.mu) / self.sigma
@@ -73,7 +72,7 @@ class LogNormal(NormalLike):
         return self.mu + 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         logs = np.log(data)
         mu = fixed.get("mu", logs.mean())
         return {"mu": mu, "sigma": np.sqrt(np.square(logs - mu).mean()) if np.ptp(data) or fixed else 0.0}

@@ -19,7 +19,7 @@ class Lomax(BurrLike):
     alpha: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     c = 1.0
 
     @property

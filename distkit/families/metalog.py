@@ -28,7 +28,7 @@ class Metalog(Continuous):
 
     coefficients: Array = attrs.field(converter=frozen_array, eq=array_key, validator=finite, repr=show_array)
 
-    _table_tails = 2**15
+    _cost = "costly"
 
     def __attrs_post_init__(self) -> None:
         if self.coefficients.ndim != 1 or not 2 <= self.coefficients.size <= 32:
@@ -95,7 +95,7 @@ class Metalog(Continuous):
         return self._at(log1mexp(log_q) - log_q)
 
     @classmethod
-    def _through(cls, p: Array, x: Array, /, terms: int | None = None) -> "Metalog":
+    def _with_quantiles(cls, p: Array, x: Array, /, terms: int | None = None) -> "Metalog":
         """The quantile function is linear in the coefficients."""
         terms, logit, c = p.size if terms is None else terms, scipy.special.logit(p), p - 0.5
         if not 2 <= terms <= p.size:

@@ -23,8 +23,8 @@ class NegativeBinomial(Discrete):
     successes: float = attrs.field(validator=positive)
     p: float = attrs.field(validator=positive_probability)
 
-    _takes_scalars = _is_smooth = True
-    _table_quantiles, _table_draws = 2**11, 2**17
+    _is_smooth = True
+    _cost = "costly"
 
     @property
     def support(self) -> tuple[float, float]:

@@ -29,17 +29,17 @@ class Normal(NormalLike):
     sigma: float = attrs.field(default=1.0, validator=positive)
     generator: NormalGenerator | None = attrs.field(default=None, kw_only=True)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
 
     @generator.validator
     def _check_generator(self, _: "attrs.Attribute[Any]", generator: object) -> None:
         if generator is not None and not isinstance(generator, NormalGenerator):
             raise ParameterError(f"generator must be a NormalGenerator such as Polar(), got {generator!r}")
-        if generator is not None and "sample" not in self._distkit_inheritance.hooks:
+        if generator is not None and "sample" not in self._dk_inheritance.hooks:
             raise ParameterError(f"{type(self).__name__} is no longer a normal, so it cannot use a generator")
-        self._check_inversion(self.inverter)
+        self._dk_check_inversion(self.inverter)
 
-    def _check_inversion(self, plug: object) -> None:
+    def _dk_check_inversion(self, plug: object) -> None:
         if self.generator is not None and plug is not None:
             raise ParameterError(f"generator={self.generator!r} and {plug} would both make the draws; give one")
 
@@ -102,7 +102,7 @@ class Normal(NormalLike):
         return 0.5 + LOG_SQRT_2PI + math.log(self.sigma)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         mu = fixed.get("mu", data.mean())
         unit = abs(data - mu).max()  # so that the squares stay in range
         return {"mu": mu, "sigma": unit * np.sqrt(np.square((data - mu) / unit).mean())}

@@ -22,8 +22,7 @@ class Pareto(Continuous):
     alpha: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**21
+    _is_smooth = True
 
     @property
     def support(self) -> tuple[float, float]:
@@ -81,9 +80,9 @@ class Pareto(Continuous):
         return math.log(self.scale) - math.log(self.alpha) + 1 / self.alpha + 1
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"scale": data.min()}
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"alpha": 1 / log_ratio(data, fixed["scale"]).mean()}

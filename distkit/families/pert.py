@@ -26,7 +26,7 @@ class PERT(ByOdds):
     peak: float = attrs.field(validator=finite)
     high: float = attrs.field(validator=finite)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
 
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)
@@ -35,7 +35,7 @@ class PERT(ByOdds):
     def support(self) -> tuple[float, float]:
         return self.low, self.high
 
-    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
+    _cost = "costly"
 
     @property
     def _shapes(self) -> tuple[float, float]:

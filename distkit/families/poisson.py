@@ -7,11 +7,11 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
-from distkit.inverters.base import as_int64
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import branch, choose, clamp, full, greater
 from distkit.parameters import non_negative
+from distkit.sampling.inversion import as_int64
 
 #: NumPy's acceptance test loses digits in proportion to the rate; from here an expansion is exact to a double.
 _HUGE_RATE = 1e7
@@ -26,12 +26,8 @@ class Poisson(Discrete):
 
     rate: float = attrs.field(validator=non_negative)
 
-    _takes_scalars = _is_smooth = True
-    _table_quantiles = 2**11
-
-    @property
-    def _table_draws(self) -> float:
-        return 2**17 if self.rate < _HUGE_RATE else math.inf
+    _is_smooth = True
+    _cost = "costly"
 
     @property
     def support(self) -> tuple[float, float]:
@@ -99,7 +95,7 @@ class Poisson(Discrete):
         return max(math.ceil(self.rate) - 1.0, 0.0)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"rate": data.mean()}
 
 

@@ -21,7 +21,8 @@ class Rayleigh(WeibullLike):
 
     scale: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
+    _cost = "cheap"
     shape = 2.0
 
     @property
@@ -47,5 +48,5 @@ class Rayleigh(WeibullLike):
         return rng.rayleigh(self.scale, count)
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any]:
         return {"scale": data.max() * np.sqrt(np.square(data / data.max()).mean() / 2)}

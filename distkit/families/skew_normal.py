@@ -24,9 +24,8 @@ class SkewNormal(Continuous):
     loc: float = attrs.field(default=0.0, validator=finite)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**15
-    _table_draws = 2**20
+    _is_smooth = True
+    _cost = "costly"
 
     def _pdf(self, x: Array, /) -> Array:
         z = (x - self.loc) / self.scale

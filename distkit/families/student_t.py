@@ -24,9 +24,9 @@ class StudentT(Symmetric):
 
     df: float = attrs.field(validator=positive)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     loc, scale = 0.0, 1.0
-    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
+    _cost = "costly"
 
     def _odds(self, z: Array) -> tuple[Array, Array]:
         return z, self.df / z

@@ -24,7 +24,8 @@ class Triangular(Continuous):
     peak: float = attrs.field(validator=finite)
     high: float = attrs.field(validator=finite)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
+    _cost = "cheap"
 
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)

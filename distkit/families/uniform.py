@@ -23,8 +23,8 @@ class Uniform(Continuous):
     low: float = attrs.field(default=0.0, validator=finite)
     high: float = attrs.field(default=1.0, validator=finite)
 
-    _takes_scalars = _is_smooth = True
-    _table_quantiles = math.inf
+    _is_smooth = True
+    _cost = "cheap"
 
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, high=self.high)
@@ -89,7 +89,7 @@ class Uniform(Continuous):
         return math.log(self._width)
 
     @classmethod
-    def _pinned(cls, data: Array, /) -> dict[str, Any]:
+    def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"low": data.min(), "high": data.max()}
 
 

@@ -31,9 +31,9 @@ class VonMises(Symmetric):
     kappa: float = attrs.field(validator=non_negative)
     mu: float = attrs.field(default=0.0, validator=finite)
 
-    _takes_scalars = _is_smooth = True
+    _is_smooth = True
     scale = 1.0
-    _table_quantiles, _table_tails, _table_draws = 2**13, 2**15, 2**18
+    _cost = "costly"
 
     @property
     def loc(self) -> float:

@@ -20,9 +20,7 @@ class Weibull(WeibullLike):
     shape: float = attrs.field(validator=positive)
     scale: float = attrs.field(default=1.0, validator=positive)
 
-    _takes_scalars = _is_smooth = True
-    _table_tails = 2**18
-    _table_draws = 2**19
+    _is_smooth = True
 
     @property
     def _unit(self) -> float:
@@ -32,7 +30,7 @@ class Weibull(WeibullLike):
         return self._ilogsf(-rng.standard_exponential(count))
 
     @classmethod
-    def _fit(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
+    def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         """Newton's method on the shape's profile likelihood, whose score rises."""
         if fixed:
             return None

@@ -25,8 +25,7 @@ class Zipf(Discrete):
 
     s: float = attrs.field(validator=Range(1 + EPS, HUGE, "finite and above 1"))
 
-    _takes_scalars = _is_smooth = True
-    _table_draws = 2**17
+    _is_smooth = True
     support = (1.0, math.inf)
 
     @lazy

@@ -26,8 +26,8 @@ def refuse_impossible(dist: Distribution, seen: Observations) -> None:
     values = np.unique(seen.exact[of_values == -np.inf])[:5]
     intervals = np.column_stack([seen.low, seen.high])[of_intervals == -np.inf][:5]
     if impossible := [*values.tolist(), *map(tuple, intervals.tolist())]:
-        domain = dist._setup.law.domain
-        is_on_end = not dist._lattice and np.isin(values, [domain.low, domain.high]).any()
+        domain = dist._dk_setup.law.domain
+        is_on_end = not dist._dk_lattice and np.isin(values, [domain.low, domain.high]).any()
         raise ParameterError(
             f"data such as {impossible} is impossible for {type(dist).__name__}"
             + f"; {_AS_INTERVALS}" * bool(is_on_end)
@@ -60,7 +60,7 @@ def require_normalized(dist: Distribution, sample: Array) -> None:
     """Raise unless a user's density totals 1. The `sample` shows where its mass lies."""
     if not _claims_total(dist):
         return
-    law = dist._setup.law
+    law = dist._dk_setup.law
     hints = np.quantile(sample, [0.1, 0.5, 0.9], method="nearest").clip(law.domain.low, law.domain.high)
     # An integral that does not converge says nothing against the density, whose values are all that a fit needs.
     with contextlib.suppress(NumericalError):
@@ -72,7 +72,7 @@ def require_normalized(dist: Distribution, sample: Array) -> None:
 
 def require_normalized_family(space: Space, sample: Array, start: Mapping[str, float] | None) -> None:
     """Check a user's density before a search on its tails, which would avoid every member whose total is not 1."""
-    if not space.family._distkit_inheritance.has_own_hooks:
+    if not space.family._dk_inheritance.has_own_hooks:
         return
 
     def loglik(dist: Distribution) -> float:
@@ -93,5 +93,5 @@ def require_normalized_family(space: Space, sample: Array, start: Mapping[str, f
 
 
 def _claims_total(dist: Distribution) -> bool:
-    law = dist._setup.law
+    law = dist._dk_setup.law
     return law.has_density and dist.normalized and law.is_users("pdf", "logpdf")

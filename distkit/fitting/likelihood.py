@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from distkit.distribution.base import Discrete, Distribution
 from distkit.errors import NumericalError, ParameterError
 from distkit.fitting.checks import refuse_impossible, refuse_poles, require_normalized, require_normalized_family
-from distkit.fitting.climb import is_on_ridge, natural_steps, newton, simplex_search
+from distkit.fitting.maximize import is_on_ridge, natural_steps, newton, simplex_search
 from distkit.fitting.observations import Observations
 from distkit.fitting.space import Space, inherits, parameters_of
 from distkit.numerics.arrays import Array, quietly
@@ -141,7 +141,11 @@ def fit(
         if name in names and hasattr(names[name].validator, "check"):
             names[name].validator.check(name, value)  # type: ignore[union-attr]
     space = Space(family, _pinned(family, seen, free) | fixed)
-    closed = family._fit(seen.exact, space.fixed) if seen.is_complete and inherits(family, "_fit", free) else None
+    closed = (
+        family._likeliest(seen.exact, space.fixed)
+        if seen.is_complete and inherits(family, "_likeliest", free)
+        else None
+    )
     if closed is None and space.fields:
         found = _searched(space, seen, {name: start[name] for name in start.keys() & space.fields})
         return Fit(found, free, seen, space)
@@ -172,13 +176,13 @@ def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | Non
 
 def _pinned(family: type[Distribution], seen: Observations, free: tuple[str, ...]) -> dict[str, Any]:
     """An end of the support sits on the last exact value, unless an interval can pull it further out."""
-    if not seen.exact.size or not inherits(family, "_pinned", free):
+    if not seen.exact.size or not inherits(family, "_likeliest_ends", free):
         return {}
     least, greatest = seen.exact.min(), seen.exact.max()
     pulled_down, pulled_up = ((seen.low < least) & (seen.high < np.inf)).any(), (seen.high > greatest).any()
     return {
         name: value
-        for name, value in family._pinned(seen.exact).items()
+        for name, value in family._likeliest_ends(seen.exact).items()
         if not (pulled_up if name == "high" else pulled_down)
     }
 
@@ -186,7 +190,7 @@ def _pinned(family: type[Distribution], seen: Observations, free: tuple[str, ...
 def _require_in_support(dist: Distribution, values: Array) -> None:
     """The cheap form of the check, for a closed-form fit."""
     low, high = dist.support
-    if dist._lattice or not (values.size and low < values.min() and values.max() < high):
+    if dist._dk_lattice or not (values.size and low < values.min() and values.max() < high):
         refuse_impossible(dist, Observations.of_exact(values))
 
 
@@ -207,7 +211,7 @@ def _searched(space: Space, seen: Observations, start: Mapping[str, float]) -> A
     space.require_searchable()
     if not seen.is_complete:
         require_normalized_family(space, seen.typical, start)
-    if issubclass(space.family, Discrete) and space.family._distkit_inheritance.has_own_hooks:
+    if issubclass(space.family, Discrete) and space.family._dk_inheritance.has_own_hooks:
         space.assumes_smooth = True
         with contextlib.suppress(ParameterError, NumericalError):
             u = _maximum(space, seen, start)
@@ -227,7 +231,7 @@ def _maximum(space: Space, seen: Observations, start: Mapping[str, float]) -> Ar
         )
     refuse_poles(space, first, seen.exact)
     try:
-        u = _climbed(space, seen, rough, first)
+        u = _local_maximum(space, seen, rough, first)
     except NumericalError:
         require_normalized(space.build(first), seen.typical)  # a total that grows is the likelier cause
         raise
@@ -236,7 +240,7 @@ def _maximum(space: Space, seen: Observations, start: Mapping[str, float]) -> Ar
     return u
 
 
-def _climbed(space: Space, seen: Observations, rough: Callable[[Array], float], u: Array) -> Array:
+def _local_maximum(space: Space, seen: Observations, rough: Callable[[Array], float], u: Array) -> Array:
     name, full = space.family.__name__, space.objective(seen.loglik)
     near = simplex_search(rough, u, 1e-3)
     u, axes = newton(full, near if full(near) > -math.inf else u)
@@ -262,4 +266,4 @@ def _is_spike(dist: Distribution, seen: Observations) -> bool:
     logs = seen.log_terms(dist)[0]
     reach = np.ptp(seen.typical) or abs(seen.typical[0]) or 1.0
     nearest = np.diff(np.unique(seen.typical)).min(initial=reach)
-    return bool(logs.size and not dist._lattice and logs.max() + math.log(nearest) > 12)
+    return bool(logs.size and not dist._dk_lattice and logs.max() + math.log(nearest) > 12)

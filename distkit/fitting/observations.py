@@ -91,7 +91,7 @@ class Observations:
         return Observations(self.exact[picks(self.exact)], self.low[intervals], self.high[intervals], self.window)
 
     def log_terms(self, dist: Distribution) -> tuple[Array, Array]:
-        law, of_intervals = dist._setup.law, np.empty_like(self.low)
+        law, of_intervals = dist._dk_setup.law, np.empty_like(self.low)
         for span in spans(self.low.size):
             of_intervals[span] = log_between(law, self.low[span], self.high[span])
         of_values = apply(blockwise(law.function("logpdf")), self.exact)
@@ -105,7 +105,7 @@ class Observations:
         if self.window is None:
             return total
         first, last = np.array(self.window)[:, None]
-        return total - self.count * float(log_between(dist._setup.law, previous(first), last)[0])
+        return total - self.count * float(log_between(dist._dk_setup.law, previous(first), last)[0])
 
 
 def _with_mask(column: ArrayLike, name: str) -> tuple[Array, Mask]:

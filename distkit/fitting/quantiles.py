@@ -12,7 +12,7 @@ import scipy
 from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
 from distkit.fitting.checks import require_normalized, require_normalized_family
-from distkit.fitting.climb import natural_steps, simplex_search
+from distkit.fitting.maximize import natural_steps, simplex_search
 from distkit.fitting.space import Space, parameters_of
 from distkit.numerics.arrays import Array, quietly, real_array
 
@@ -25,8 +25,8 @@ _RTOL = 1e-9
 def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **fixed: Any) -> Family:
     """The member of `family` with `ppf(p) == x` for each `p: x`. Spare quantiles make it least squares."""
     names, (p, x) = parameters_of(family), _as_arrays(quantiles)
-    if "_through" in family._distkit_inheritance.claims:
-        dist: Family = family._through(p, x, **fixed)  # type: ignore[attr-defined]
+    if "_with_quantiles" in family._dk_inheritance.claims:
+        dist: Family = family._with_quantiles(p, x, **fixed)  # type: ignore[attr-defined]
         count = fixed.get("terms", p.size)
     else:
         if unknown := fixed.keys() - names.keys():
@@ -88,7 +88,7 @@ def _searched(space: Space, p: Array, x: Array, start: Mapping[str, float] | Non
 
     def in_probability(dist: Distribution) -> float:
         """Misses in the logit of the cdf have one scale for every family, which suits the rough search."""
-        law = dist._setup.law
+        law = dist._dk_setup.law
         tails = [
             np.logaddexp(law.function(name)(x - 1), law.function(name)(x)) if law.lattice else law.function(name)(x)
             for name in ("logcdf", "logsf")
@@ -106,7 +106,7 @@ def _searched(space: Space, p: Array, x: Array, start: Mapping[str, float] | Non
     if objective(u) == -math.inf:
         raise ParameterError(f"no {space.family.__name__} that was tried has all of {x.tolist()} inside its support")
     u = simplex_search(objective, u, 1e-6)
-    if space.build(u)._lattice:
+    if space.build(u)._dk_lattice:
         return space.build(u)
     steps = np.minimum(natural_steps(objective, u), np.where([space.is_bounded(k) for k in range(u.size)], 1.0, np.inf))
 

@@ -72,7 +72,7 @@ class Space:
             try:
                 dist = self.build(u)
                 if self.assumes_smooth:
-                    dist._setup.law.is_smooth = True
+                    dist._dk_setup.law.is_smooth = True
                 value = score(dist)
             except (ValueError, NumericalError):
                 return -math.inf
@@ -106,7 +106,7 @@ def parameters_of(family: type[Distribution]) -> "dict[str, attrs.Attribute[Any]
 
 def inherits(family: type[Distribution], formula: str, free: Iterable[str]) -> bool:
     """Whether a closed-form fit holds for `family`: its law is unchanged, and so is each parameter to be found."""
-    if formula not in family._distkit_inheritance.claims:
+    if formula not in family._dk_inheritance.claims:
         return False
     author = next(cls for cls in family.__mro__ if formula in vars(cls))
     if author is family or not attrs.has(author):

@@ -63,7 +63,7 @@ def from_scipy(frozen: Any) -> Distribution:
     if support.shape != (2,) or np.isnan(support).any():
         raise ParameterError(f"from_scipy takes one distribution with valid, scalar parameters, got {describe(frozen)}")
     dist = _FromScipy(frozen)
-    dist._operands  # noqa: B018  # so that one which cannot be translated raises here
+    dist._dk_operands  # noqa: B018  # so that one which cannot be translated raises here
     return dist
 
 
@@ -86,7 +86,7 @@ class _FromScipy(Rewritten):
         return translate(self.frozen)
 
     @property
-    def _operands(self) -> tuple[Distribution, ...]:
+    def _dk_operands(self) -> tuple[Distribution, ...]:
         return (self._translated,)
 
     @property
@@ -104,9 +104,9 @@ class _FromScipy(Rewritten):
         return {"frozen": self.frozen, "inverter": self.inverter}
 
     @quietly
-    def _evaluate(self, name: str, x: Any) -> Any:
+    def _dk_evaluate(self, name: str, x: Any) -> Any:
         """Where a tail is out of reach, so is the density that it comes from."""
-        values = super()._evaluate(name, x)
+        values = super()._dk_evaluate(name, x)
         if name.endswith(("pdf", "pmf")):
             for first, last, limit in self._unsound_logs if name.startswith("log") else self._unsound:
                 if ((first < (points := real_array(x, "x"))) & (points < last)).any():
@@ -124,7 +124,7 @@ class _FromScipy(Rewritten):
     def _beyond(self, choose: Callable[[Limits], Limit | None]) -> list[tuple[float, float, Limit]]:
         """The open intervals of x that lie beyond the chosen limit of each tail."""
         part, intervals = self._equivalent, []
-        for upper, end in ((False, part.low - self._lattice), (True, part.high + self._lattice)):
+        for upper, end in ((False, part.low - self._dk_lattice), (True, part.high + self._dk_lattice)):
             if part.law.has("pdf", "logpdf") and (limit := choose(part.limits(upper))):
                 edge = float(part.quantile(np.array([limit.least]), upper)[0])
                 intervals.append((min(edge, end), max(edge, end), limit))

@@ -39,7 +39,7 @@ def to_scipy(dist: Distribution) -> Any:
 
     if not isinstance(dist, Distribution):
         raise ParameterError(f"to_scipy takes a Distribution, got {dist!r}")
-    law, name = dist._setup.law, type(dist).__name__
+    law, name = dist._dk_setup.law, type(dist).__name__
     if not law.has_atoms or not (law.is_atomic or law.atoms[0].size):
         return ExportedContinuous(dist, a=law.domain.low, b=law.domain.high, name=name)()
     if not (law.is_atomic and law.spacing and law.spacing.is_exact and law.spacing.step.denominator == 1):

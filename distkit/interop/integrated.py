@@ -13,12 +13,12 @@ import attrs
 import numpy as np
 
 from distkit.compose.base import Rewritten, kept
-from distkit.derive.integral import Integral
 from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError, ParameterError
+from distkit.integrate.integral import Integral
 from distkit.interop.density_table import LEAST_TAIL, RTOL, DensityTable
 from distkit.interop.formulas import NAMES, Formulas
 from distkit.interop.half import Half
@@ -64,17 +64,17 @@ class _Plain(Distribution):
         return self.formulas.support
 
     @property
-    def _lattice(self) -> bool:
+    def _dk_lattice(self) -> bool:
         return self.formulas.lattice
 
     @property
-    def _wraps_function(self) -> bool:  # type: ignore[override]
+    def _dk_wraps_function(self) -> bool:  # type: ignore[override]
         return self.normalized
 
-    def _unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> set[str]:
         return set(NAMES) - self.functions.keys()
 
-    def _label(self, attribute: str = "") -> str:
+    def _dk_label(self, attribute: str = "") -> str:
         return f"{self.formulas.label}{attribute.replace('_', '.')}"
 
 
@@ -91,10 +91,10 @@ class Integrated(Rewritten):
         return self.formulas.support
 
     @property
-    def _lattice(self) -> bool:
+    def _dk_lattice(self) -> bool:
         return self.formulas.lattice
 
-    _has_atoms = _is_atomic = _lattice
+    _has_atoms = _dk_is_atomic = _dk_lattice
 
     def _describe(self) -> str:
         return f"from_scipy({self.formulas.label})"
@@ -137,7 +137,7 @@ class Integrated(Rewritten):
         if formulas.is_costly:
             raise NumericalError(f"SciPy's cdf of {formulas.label} is NaN where the mass lies; {_CURE}")
         _log_total(dist := _Plain.of(formulas, formulas.densities[0]))
-        return dist._setup.law.quartiles.tolist()  # type: ignore[no-any-return]
+        return dist._dk_setup.law.quartiles.tolist()  # type: ignore[no-any-return]
 
     def _new_tables(self) -> list[DensityTable]:
         formulas, (first, centre, third), (low, high) = self.formulas, self._quartiles, self.support
@@ -158,7 +158,7 @@ class Integrated(Rewritten):
                 raise NumericalError(f"SciPy's density of {formulas.label} has too few digits; {_CURE}")
         return tables
 
-    def _limits_of_parts(self, upper: bool) -> Limits:
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
         formulas, part = self.formulas, self._equivalent
         leasts = [table.least_tail for table in self._tables if table.half.is_upper == upper]
         leasts += [limit.least] if (limit := part.limits(upper).quantile) else []
@@ -176,7 +176,7 @@ class Integrated(Rewritten):
             return Limits(log=limit, quantile=limit if least > LEAST_TAIL else None, log_quantile=limit)
         return Limits(limit, limit, limit, limit, limit)
 
-    def _expect_through_parts(self, query: Query) -> Integral:
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
         """The tables' own error counts too, since a moment can rest on the tail beyond them."""
         law = self._equivalent.law
         total = attempt(law, query)
@@ -209,6 +209,6 @@ def _log_density(formulas: Formulas, tables: list[DensityTable], x: Array) -> Ar
 
 def _log_total(dist: Distribution) -> float:
     try:
-        return dist._setup.law.mass.log_total
+        return dist._dk_setup.law.mass.log_total
     except (ParameterError, NumericalError) as error:  # whose own cure is a hook or an attribute
         raise type(error)(f"{str(error).partition(': ')[0].partition('; ')[0]}; {_CURE}") from None

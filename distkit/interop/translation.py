@@ -112,4 +112,4 @@ def _listed(values: Any, masses: Any) -> Distribution:
 
 def _moved(dist: Distribution, loc: float, scale: float) -> Distribution:
     dist = dist if scale == 1 else float(scale) * dist
-    return dist if loc == 0 else dist + (int(loc) if dist._lattice else float(loc))
+    return dist if loc == 0 else dist + (int(loc) if dist._dk_lattice else float(loc))

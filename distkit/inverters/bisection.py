@@ -8,12 +8,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.inverters.base import Inverter, Quantile, tolerance
+from distkit.inverters.base import Inverter, tolerance
+from distkit.inverters.bracket import Brackets, require_numbers
 from distkit.inverters.curve import Curve, from_mirror
-from distkit.inverters.ladder import Ladder, require_numbers
 from distkit.numerics.arrays import Array, Function, compress
 from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
 from distkit.numerics.elementwise import branch, clamp, full, patch
+from distkit.sampling.inversion import Quantile
 
 #: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
 UPPER_TAIL = 1 - 2.0**-6
@@ -30,9 +31,9 @@ class Bisection(Inverter):
 
     def invert(self, curve: Curve) -> Quantile:
         def solver(curve: Curve) -> Function:
-            ladder = Ladder.scan(curve)
+            brackets = Brackets.scan(curve)
             rtol = 0.0 if curve.lattice else self.rtol
-            return lambda p: bisect(curve.cdf, p, *ladder.bracket(p)[:2], lattice=curve.lattice, rtol=rtol)
+            return lambda p: bisect(curve.cdf, p, *brackets.bracket(p)[:2], lattice=curve.lattice, rtol=rtol)
 
         return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
 

@@ -4,14 +4,15 @@ import attrs
 import numpy as np
 
 from distkit.errors import NumericalError
-from distkit.inverters.base import Inverter, Quantile, tolerance
+from distkit.inverters.base import Inverter, tolerance
 from distkit.inverters.bisection import Bisection, from_nearer_tail
+from distkit.inverters.bracket import Brackets, require_numbers
 from distkit.inverters.curve import Curve
-from distkit.inverters.ladder import Ladder, require_numbers
 from distkit.numerics.arrays import Array, compress
 from distkit.numerics.doubles import EPS, TINY, midway, ulp
 from distkit.numerics.elementwise import patch
 from distkit.parameters import positive_count
+from distkit.sampling.inversion import Quantile
 
 
 @attrs.frozen
@@ -35,23 +36,23 @@ class Newton(Inverter):
 class _Solver:
     def __init__(self, curve: Curve, settings: Newton) -> None:
         self.curve, self.settings = curve, settings
-        self.ladder = ladder = Ladder.scan(curve).refined(curve)
-        lower_quartile, upper_quartile = ladder.bracket(np.array([0.25, 0.75]))[1]
+        self.brackets = brackets = Brackets.scan(curve).refined(curve)
+        lower_quartile, upper_quartile = brackets.bracket(np.array([0.25, 0.75]))[1]
         self.spread = upper_quartile - lower_quartile if upper_quartile < np.inf else 0.0
 
         # Steps are taken in the log of the distance from a pivot, which makes a power law a straight line.
         # The pivot is the place where the mass ends, if there is one, or else a point beyond the body.
-        last_zero, first_positive = (rung[0] for rung in ladder.bracket(np.array([5e-324]))[:2])
+        last_zero, first_positive = (rung[0] for rung in brackets.bracket(np.array([5e-324]))[:2])
         ends_there = last_zero == 0 or midway(last_zero, first_positive) == last_zero
-        self.end = last_zero if ends_there and ladder.p[ladder.p > 0][0] > 1e-290 else curve.low
+        self.end = last_zero if ends_there and brackets.p[brackets.p > 0][0] > 1e-290 else curve.low
         if last_zero >= 0 > self.end:
             self.end = 0.0
-        self.beyond_body = ladder.bracket(np.array([1 - 2.0**-7]))[1][0] + self.spread
+        self.beyond_body = brackets.bracket(np.array([1 - 2.0**-7]))[1][0] + self.spread
 
     def __call__(self, p: Array) -> Array:
         curve, rtol = self.curve, self.settings.rtol
         out, index = np.empty_like(p), np.arange(p.size)
-        low, high, p_low, p_high = self.ladder.bracket(p)
+        low, high, p_low, p_high = self.brackets.bracket(p)
         pivot = np.where(high - self.end < self.beyond_body - low, self.end, self.beyond_body)
 
         # The first guess is the secant between the rungs.

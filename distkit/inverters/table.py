@@ -3,12 +3,13 @@
 import attrs
 import numpy as np
 
-from distkit.inverters.base import Inverter, Quantile, tolerance
-from distkit.inverters.cells import Cells, Steps
+from distkit.inverters.base import Inverter, tolerance
 from distkit.inverters.curve import Curve
-from distkit.inverters.grid import Grid
 from distkit.inverters.newton import Newton
 from distkit.numerics.arrays import Function
+from distkit.sampling.inversion import Quantile
+from distkit.tables.discrete import DiscreteTable, Steps
+from distkit.tables.quantile import QuantileTable
 
 
 @attrs.frozen
@@ -39,8 +40,8 @@ class Table(Inverter):
         with np.errstate(all="ignore"):
             if lattice_tail is not None:
                 steps = Steps.covering(exact, lattice_tail)
-                return exact if steps is None else Cells(exact, steps, self.jit)
-            return Grid(exact, max(self.rtol, _FINEST), self.jit, blur)
+                return exact if steps is None else DiscreteTable(exact, steps, self.jit)
+            return QuantileTable(exact, max(self.rtol, _FINEST), self.jit, blur)
 
 
 #: The exact quantiles themselves are no better than this.

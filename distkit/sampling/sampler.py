@@ -28,7 +28,7 @@ U = TypeVar("U")
 #: Chunks in one message to an executor: 8 MB for a single input.
 CHUNKS_PER_TASK = 4
 #: Where a model notes that its functions have passed the probe.
-_PROBED = "_distkit_probed"
+_PROBED = "_dk_probed"
 
 
 class Sampler(ABC, Generic[T_co]):
@@ -51,8 +51,8 @@ class Sampler(ABC, Generic[T_co]):
         """One draw, or a batch of shape `size`. The result is the same for every choice of `workers`."""
         shape = () if size is None else as_shape(size)
         require_workers(workers)
-        plan = self._plan(shape, np.random.default_rng(rng), source)
-        draws = self._chunk(plan, 0) if len(plan.chunks) == 1 else self._gather(plan, workers)
+        plan = self._dk_plan(shape, np.random.default_rng(rng), source)
+        draws = self._dk_chunk(plan, 0) if len(plan.chunks) == 1 else self._dk_gather(plan, workers)
         draws = each_array(partial(plan.layout.arrange, shape), draws)
         return each_array(lambda array: array if array.ndim else array.item(), draws) if size is None else draws
 
@@ -88,46 +88,46 @@ class Sampler(ABC, Generic[T_co]):
         """
         return Chained(self, function)
 
-    def _draw(self, feed: Feed) -> T_co:
+    def _dk_draw(self, feed: Feed) -> T_co:
         """One chunk."""
         if feed.design is not None:
             raise ParameterError(f"{self!r} draws with `_sample`, not by inversion, so it cannot use a source")
         return as_batch(self._sample(feed.count, feed.rng), feed.count, f"{type(self).__name__}._sample")  # type: ignore[no-any-return]
 
-    def _dimensions(self) -> int:
+    def _dk_dimensions(self) -> int:
         """How many inputs the model has, found by a trial run."""
         trial = Feed(np.random.default_rng(0), slice(0, 2), 2, independent)
-        self._draw(trial)
+        self._dk_draw(trial)
         return trial.used
 
-    def _plan(self, shape: tuple[int, ...], rng: Generator, source: Source | None) -> Plan:
+    def _dk_plan(self, shape: tuple[int, ...], rng: Generator, source: Source | None) -> Plan:
         if source is None:
             return Plan.of(Layout(math.prod(shape)), rng)
         require_source(source)
-        layout, dimensions = source._layout(shape), self._dimensions()
+        layout, dimensions = source._layout(shape), self._dk_dimensions()
         return Plan.of(layout, rng, source.design(layout, dimensions, rng), dimensions)
 
-    def _chunk(self, plan: Plan, index: int) -> T_co:
+    def _dk_chunk(self, plan: Plan, index: int) -> T_co:
         feed = plan.feed(index)
         # Probing comes last, so that a function with a generator of its own has made all its draws.
         if plan.is_last and _PROBED not in vars(self) and feed.rows.stop == plan.total:
             feed.probes = []
-        draws = self._draw(feed)
+        draws = self._dk_draw(feed)
         feed.require_same_inputs()
         if feed.probes:
-            self._probe(feed)
+            self._dk_probe(feed)
         return draws
 
-    def _probe(self, feed: Feed) -> None:
+    def _dk_probe(self, feed: Feed) -> None:
         if feed.count < ROWS:
             feed = Feed(np.random.default_rng(0), slice(0, ROWS), ROWS, feed.design and independent, probes=[])
             with on_a_few_rows("a model"):
-                self._draw(feed)
+                self._dk_draw(feed)
         for probe in feed.probes or ():
             probe.run()
         vars(self)[_PROBED] = True
 
-    def _gather(self, plan: Plan, workers: Workers) -> Any:
+    def _dk_gather(self, plan: Plan, workers: Workers) -> Any:
         def stored(whole: NDArray[Any], part: NDArray[Any], rows: slice) -> NDArray[Any]:
             if part.shape[1:] != whole.shape[1:]:
                 raise ParameterError(
@@ -139,7 +139,7 @@ class Sampler(ABC, Generic[T_co]):
             return whole
 
         out = None
-        with in_order(partial(Sampler._chunk, self, plan), plan.chunks, workers, CHUNKS_PER_TASK) as results:
+        with in_order(partial(Sampler._dk_chunk, self, plan), plan.chunks, workers, CHUNKS_PER_TASK) as results:
             for index, draws in enumerate(results):
                 if out is None:
                     out = each_array(lambda part: np.zeros((plan.total, *part.shape[1:]), part.dtype), draws)
@@ -151,10 +151,10 @@ class Model(Sampler[T]):
     """A sampler that is made of others, and so draws from a `Feed`."""
 
     @abstractmethod
-    def _draw(self, feed: Feed) -> T: ...
+    def _dk_draw(self, feed: Feed) -> T: ...
 
     def _sample(self, count: int, rng: Generator, /) -> T:
-        return self._draw(Feed(rng, slice(0, count), count))
+        return self._dk_draw(Feed(rng, slice(0, count), count))
 
 
 def _require_function(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
@@ -171,8 +171,8 @@ class Mapped(Model[T]):
     inner: Sampler[Any]
     function: Callable[[Any], T] = attrs.field(validator=_require_function)
 
-    def _draw(self, feed: Feed) -> T:
-        draws = self.inner._draw(feed)
+    def _dk_draw(self, feed: Feed) -> T:
+        draws = self.inner._dk_draw(feed)
         if feed.probes is None:
             return self._apply(draws, feed.count)
         inputs, result = pool(draws), self._apply(draws, feed.count)
@@ -192,12 +192,12 @@ class Chained(Model[T]):
     inner: Sampler[Any]
     function: Callable[[Any], Sampler[T]] = attrs.field(validator=_require_function)
 
-    def _draw(self, feed: Feed) -> T:
-        draws = self.inner._draw(feed)
+    def _dk_draw(self, feed: Feed) -> T:
+        draws = self.inner._dk_draw(feed)
         inputs = None if feed.probes is None else pool(draws)
         # A map in there may close over these draws, so it is probed only as a part of the whole function.
         aligned = attrs.evolve(feed, aligned=True, probes=None)
-        result = self._following(draws)._draw(aligned)
+        result = self._following(draws)._dk_draw(aligned)
         feed.used = aligned.used
         if feed.probes is not None:
             evaluate = partial(self._redraw, np.random.default_rng(0))
@@ -218,8 +218,8 @@ class Chained(Model[T]):
         """By inversion, with each row's own uniforms. Failing that, plain draws still show a Batch of fixed length."""
         following, feed = self._following(draws), partial(Feed, rng, slice(0, rows.size), rows.size, aligned=True)
         with contextlib.suppress(ParameterError, NumericalError, TypeError):
-            return following._draw(feed(partial(_uniforms_of_rows, rows)))
-        return following._draw(feed())
+            return following._dk_draw(feed(partial(_uniforms_of_rows, rows)))
+        return following._dk_draw(feed())
 
     def __repr__(self) -> str:
         return f"{self.inner!r}.then({_name(self.function)})"

@@ -113,12 +113,12 @@ class Copula(Model[Array]):
 
     def scores(self, feed: Feed) -> Array:
         """A row of symmetric, dependent scores for each input."""
-        return polynomials.transform(self._root, np.array([_NORMAL._draw(feed) for _ in self.corr]))
+        return polynomials.transform(self._root, np.array([_NORMAL._dk_draw(feed) for _ in self.corr]))
 
     @abstractmethod
     def cdf(self, scores: Array) -> Array: ...
 
-    def _draw(self, feed: Feed) -> Array:
+    def _dk_draw(self, feed: Feed) -> Array:
         return self.cdf(self.scores(feed)).clip(5e-324, GREATEST_UNIFORM).T
 
 
@@ -188,7 +188,7 @@ class StudentCopula(Copula):
         return Gamma(shape=self.df / 2, scale=2 / self.df)
 
     def scores(self, feed: Feed) -> Array:
-        return super().scores(feed) / np.sqrt(self._mixing._draw(feed))  # type: ignore[no-any-return]
+        return super().scores(feed) / np.sqrt(self._mixing._dk_draw(feed))  # type: ignore[no-any-return]
 
     def cdf(self, scores: Array) -> Array:
         return np.asarray(scipy.special.stdtr(self.df, scores), np.float64)

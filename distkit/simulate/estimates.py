@@ -222,7 +222,7 @@ def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, s
     if source is None:
         yield Plan.of(Layout(total), rng)
         return
-    dimensions, previous = sampler._dimensions(), None
+    dimensions, previous = sampler._dk_dimensions(), None
     for k in range(replicates):
         layout = Layout((total + k) // replicates)
         design = source.design(layout, dimensions, rng)
@@ -235,7 +235,7 @@ def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, s
 
 def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, Extremes, bool]:
     plan, index = task
-    values = sampler._chunk(plan, index)
+    values = sampler._dk_chunk(plan, index)
     if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"):
         raise ParameterError(f"estimate needs one real number a draw, which `map` can make of {sampler!r}")
     extremes = Extremes.of(values := values.astype(np.float64, copy=False))

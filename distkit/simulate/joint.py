@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from distkit.distribution.base import Distribution
 from distkit.errors import ParameterError
-from distkit.inverters.base import as_int64
 from distkit.numerics.arrays import Array
+from distkit.sampling.inversion import as_int64
 from distkit.sampling.plan import Feed
 from distkit.sampling.sampler import Model, Sampler
 from distkit.simulate.copulas import Copula
@@ -54,11 +54,11 @@ class Joint(Model[dict[str, NDArray[Any]]]):
         for name, margin in self.inputs.items():
             if not isinstance(margin, Distribution):
                 raise ParameterError(f"a copula needs the quantiles of {name!r}, so it must be a Distribution")
-            margin._check_inversion(self.copula)
+            margin._dk_check_inversion(self.copula)
 
-    def _draw(self, feed: Feed) -> dict[str, NDArray[Any]]:
+    def _dk_draw(self, feed: Feed) -> dict[str, NDArray[Any]]:
         if self.copula is None:
-            return {name: sampler._draw(feed) for name, sampler in self.inputs.items()}
+            return {name: sampler._dk_draw(feed) for name, sampler in self.inputs.items()}
         rows = zip(self.inputs.items(), self.copula.scores(feed), strict=True)
         return {name: _margin(dist, self.copula, scores, feed.total) for (name, dist), scores in rows}  # type: ignore[arg-type]
 
@@ -67,7 +67,7 @@ class Joint(Model[dict[str, NDArray[Any]]]):
 
 
 def _margin(dist: Distribution, copula: Copula, scores: Array, total: int) -> NDArray[Any]:
-    law, x = dist._setup.law, np.maximum(copula.cdf(scores), 5e-324)
+    law, x = dist._dk_setup.law, np.maximum(copula.cdf(scores), 5e-324)
     top = np.flatnonzero(x > _UPPER_TAIL)
     x[top] = 0.5
     law.lower.for_size(total).fill(x, x)

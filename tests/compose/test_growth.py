@@ -75,4 +75,4 @@ def test_a_table_does_not_chase_the_rounding_of_a_narrow_law():
     n = 10**9
     for dist in (dk.order_statistic(dk.Normal(), k=n // 2, n=n), 2.506628274631 * (dk.Beta(n / 2, n / 2) - 0.5)):
         assert dist.sample(10**6, rng=1).std() == close(np.sqrt(np.pi / 2 / n), 0.005)
-        assert dist._setup.law.lower.table.pieces.key.size < 200
+        assert dist._dk_setup.law.lower.table.pieces.key.size < 200

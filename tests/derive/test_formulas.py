@@ -175,7 +175,7 @@ def test_the_jumps_of_a_cdf_are_atoms():
     ],
 )
 def test_poles_and_rounding_are_no_atoms(cdf, support):
-    assert not dk.from_cdf(cdf, support)._setup.law.has_atoms
+    assert not dk.from_cdf(cdf, support)._dk_setup.law.has_atoms
 
 
 def test_a_jump_beside_a_density_must_be_declared():

@@ -37,7 +37,7 @@ def test_agree_with_the_general_way(dist):
 def test_many_tails_keep_their_relative_accuracy(dist, cdf):
     x = np.concatenate([np.geomspace(1e-120, 0.9, 2**15), np.linspace(0.001, 0.999, 2**15)])
     got = dist.cdf(np.append(x, [-1, math.inf, -math.inf, math.nan]))
-    np.testing.assert_allclose(got, [*cdf(x), 0, 1, 0, math.nan], rtol=1e-12 if dist._operands else 3e-12)
+    np.testing.assert_allclose(got, [*cdf(x), 0, 1, 0, math.nan], rtol=1e-12 if dist._dk_operands else 3e-12)
 
 
 @pytest.mark.parametrize(

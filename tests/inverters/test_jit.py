@@ -32,7 +32,7 @@ def test_reads_and_pickles_like_its_call():
 
 def test_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "numba", None)
-    dk.inverters.jit.compiled.cache_clear()
+    dk.tables.compiled.compiled.cache_clear()
     with pytest.raises(ImportError, match=r"\[jit\]"):
         dk.Normal(inverter=dk.Table(jit=True)).ppf(0.3)
 
@@ -42,7 +42,7 @@ def test_a_later_process_loads_it_from_disk():
     code = """
 import distkit as dk
 dk.Gamma(shape=2.5, inverter=dk.Table(jit=True)).ppf([0.3])
-loop = dk.inverters.jit.compiled()[0]
+loop = dk.tables.compiled.compiled()[0]
 assert loop.stats.cache_hits and not loop.stats.cache_misses and loop.targetoptions["nogil"]
 """
     subprocess.run([sys.executable, "-c", code], check=True)

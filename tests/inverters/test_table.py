@@ -7,8 +7,8 @@ import pytest
 from scipy import special
 
 import distkit as dk
-from distkit.inverters.base import Quantile
-from distkit.inverters.grid import Grid
+from distkit.sampling.inversion import Quantile
+from distkit.tables.quantile import QuantileTable
 from tests.examples import CORE
 from tests.inverters.test_inverters import assert_close
 
@@ -49,7 +49,7 @@ def test_scattered_draws_are_the_quantiles_of_rearranged_uniforms():
 
     out = np.empty(2**16)
     with np.errstate(all="ignore"):
-        Grid(Quantile(special.logit, -np.inf, np.inf), 1e-12).scatter(out, Even())
+        QuantileTable(Quantile(special.logit, -np.inf, np.inf), 1e-12).scatter(out, Even())
     u = np.sort(special.expit(out))
     body = u[(u > 2**-5) & (u < 1 - 2**-5)]
     assert body == pytest.approx((np.arange(2**11, 2**16 - 2**11) + 0.5) / 2**16, abs=1e-12)

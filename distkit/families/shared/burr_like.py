@@ -18,7 +18,6 @@ class BurrLike(RawMoments):
     """Survival function (1 + (x / scale)^c)^-k."""
 
     support = (0.0, math.inf)
-    _table_draws = 2**19
 
     if TYPE_CHECKING:
 

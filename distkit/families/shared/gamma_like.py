@@ -22,11 +22,7 @@ class GammaLike(Continuous):
         def scale(self) -> float: ...
 
     support = (0.0, math.inf)
-    _table_quantiles, _table_tails = 2**13, 2**15
-
-    @property
-    def _table_draws(self) -> float:
-        return math.inf if self.shape == 1 else 2**18  # NumPy draws a shape of 1 as an exponential
+    _cost = "costly"
 
     def _logpdf(self, x: Array, /) -> Array:
         return gamma.log_density(x, self.shape, self.scale)

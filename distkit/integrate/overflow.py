@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from distkit.integrate.panels import Integrand
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import divide, midway, rank, unrank
-from distkit.numerics.panels import Integrand
 
 #: A factor that was this small just before it became 0 has underflowed, and not been switched off.
 _FAINT = 1e-200

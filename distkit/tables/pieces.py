@@ -5,10 +5,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.inverters.base import Quantile
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, ulp
+from distkit.sampling.inversion import Quantile
 
 #: Pieces reach tails of 2^-25; one uniform in 17 million lies beyond and goes to the exact function.
 OCTAVES = 24
@@ -21,7 +21,7 @@ _SHARE = 0.2
 
 
 @attrs.frozen
-class Pieces:
+class PiecewiseQuantile:
     """Polynomials on dyadic intervals of the tail mass t = min(p, 1 - p).
 
     `key` is where each starts: t on the lower side, 1 + t on the upper. Where none could be verified there is a
@@ -34,7 +34,7 @@ class Pieces:
     allowed: Array
 
     @classmethod
-    def fit(cls, exact: Quantile, rtol: float, blur: float) -> "Pieces":
+    def fit(cls, exact: Quantile, rtol: float, blur: float) -> "PiecewiseQuantile":
         octaves = 2.0 ** np.arange(-1 - OCTAVES, -1)
         start = np.outer(octaves, [1, 1.5]).reshape(-1)
         key, width = np.concatenate([start, 1 + start]), np.tile(np.repeat(octaves / 2, 2), 2)

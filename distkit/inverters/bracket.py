@@ -21,14 +21,14 @@ _PARTS, _MAX_ROUNDS = 32, 12
 
 
 @attrs.frozen
-class Ladder:
+class Brackets:
     """Increasing x, with cdf values p that run from 0, just below the support, to 1."""
 
     x: Array
     p: Array
 
     @classmethod
-    def scan(cls, curve: Curve) -> "Ladder":
+    def scan(cls, curve: Curve) -> "Brackets":
         """One call of the cdf, spread evenly over the doubles of the support."""
         first, last = max(curve.low, -HUGE), min(curve.high, HUGE)
         x = np.append(divide(first, last, _FIRST_RUNGS), np.clip(0.0, first, last))
@@ -43,7 +43,7 @@ class Ladder:
         top = x[-1] if p[-1] >= 1 - ROUNDING else curve.high
         return cls._checked(np.concatenate([[below], x, [top]]), np.concatenate([[0.0], p, [1.0]]))
 
-    def refined(self, curve: Curve) -> "Ladder":
+    def refined(self, curve: Curve) -> "Brackets":
         """The ladder with rungs added until Newton's method can start from any of them."""
         x, p = self.x, self.p
         for _ in range(_MAX_ROUNDS):
@@ -65,7 +65,7 @@ class Ladder:
         return self.x[above - 1], self.x[above], self.p[above - 1], self.p[above]
 
     @classmethod
-    def _checked(cls, x: Array, p: Array) -> "Ladder":
+    def _checked(cls, x: Array, p: Array) -> "Brackets":
         rising = np.maximum.accumulate(p)
         fall = int(np.argmax(rising - p))
         if rising[fall] - p[fall] > ROUNDING:

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 
-from distkit.inverters.base import Quantile
-from distkit.inverters.jit import compiled
-from distkit.inverters.pieces import Pieces
-from distkit.numerics import kernels, polynomials
+from distkit.numerics import polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, IntArray, spans
 from distkit.numerics.elementwise import patch
+from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM, LEAST_UNIFORM
+from distkit.tables import kernels
+from distkit.tables.compiled import compiled
+from distkit.tables.pieces import PiecewiseQuantile
 
 #: Twenty octaves leave one p in a million to the pieces.
 _OCTAVES = 20
@@ -22,7 +23,7 @@ _BIT_COST = 0.4
 _MISS_COST = 70
 
 
-class Grid(Quantile):
+class QuantileTable(Quantile):
     """A cell is named by the exponent and leading mantissa bits of t = min(p, 1 - p), and by the side.
 
     That takes no search, and gives both tails relative accuracy. A cell with no accurate polynomial holds NaN,
@@ -31,7 +32,7 @@ class Grid(Quantile):
 
     def __init__(self, exact: Quantile, rtol: float, jit: bool = False, blur: float = 0.0) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
-        self.pieces = Pieces.fit(exact, rtol, blur)
+        self.pieces = PiecewiseQuantile.fit(exact, rtol, blur)
         bits, degree = _cheapest_layout(self.pieces)
         self.shift = 52 - bits
         powers, self.first_cell = _cut_into_cells(self.pieces, self.shift, degree)
@@ -100,7 +101,7 @@ class Grid(Quantile):
             out[index[span]] = patch(x, np.isnan(x), super().block, p[span])
 
 
-def _cheapest_layout(pieces: Pieces) -> tuple[int, int]:
+def _cheapest_layout(pieces: PiecewiseQuantile) -> tuple[int, int]:
     """The mantissa bits and the degree, from the error that each piece's derivatives predict at its nodes."""
     octave = 2.0 ** np.floor(np.log2(pieces.key % 1))
     at_nodes, derivative = polynomials.basis(polynomials.NODES), pieces.coefficients
@@ -119,7 +120,7 @@ def _cheapest_layout(pieces: Pieces) -> tuple[int, int]:
     return min(options)[1:]
 
 
-def _cut_into_cells(pieces: Pieces, shift: int, degree: int) -> tuple[Array, int]:
+def _cut_into_cells(pieces: PiecewiseQuantile, shift: int, degree: int) -> tuple[Array, int]:
     """Rows of coefficients of 1, d, d², ..., in the offset d from each cell's corner; and the first cell.
 
     Column 1 + 2 * (cell - first cell) + side belongs to a cell; the first and last catch every p off the grid. A

@@ -6,7 +6,7 @@ import numpy as np
 
 from distkit.distribution.law import Law
 from distkit.numerics.arrays import Fill, Function, blockwise
-from distkit.numerics.octaves import Octaves
+from distkit.tables.tails import FunctionTable
 
 #: The table leaves out this much mass at either end, and about this share of the spread around the median.
 _TAIL, _MIDDLE = 2.0**-12, 2.0**-9
@@ -26,4 +26,4 @@ def tabulated(law: Law, function: Function, greatest: float) -> Fill:
         anchor, reach = low, (first - low, last - low)
     else:
         anchor, reach = high, (high - last, high - first)
-    return partial(Octaves(function, (low, high), anchor, reach, rtol).fill, greatest=greatest)
+    return partial(FunctionTable(function, (low, high), anchor, reach, rtol).fill, greatest=greatest)

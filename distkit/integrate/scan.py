@@ -9,16 +9,16 @@ import math
 import attrs
 import numpy as np
 
+from distkit.integrate.panels import Integrand
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE, TINY
-from distkit.numerics.panels import Integrand
 
 #: Two distances a binade. On the first half of one, a power law is a polynomial to 1e-13.
 _DISTANCES = np.outer(2.0 ** np.arange(-1022, 1024), [1, 1.5]).reshape(-1)
 
 
 @attrs.frozen
-class Ray:
+class Scan:
     """A coarse scan from `anchor` to `end`, which is halfway to the next anchor, or where the function is last known.
 
     `is_open` says that the integral goes on beyond `end`.
@@ -33,7 +33,7 @@ class Ray:
     weights: Array
 
     @classmethod
-    def scan(cls, integrand: Integrand, anchor: float, end: float, is_open: bool) -> "Ray":
+    def of(cls, integrand: Integrand, anchor: float, end: float, is_open: bool) -> "Scan":
         reach = min(abs(end - anchor), HUGE)
         nearest = max(math.ulp(anchor), 1.0 if integrand.lattice else TINY)
         distance = _DISTANCES[_DISTANCES.searchsorted(nearest) : _DISTANCES.searchsorted(reach)]
@@ -54,7 +54,7 @@ class Ray:
 
 
 @attrs.frozen
-class Terrain:
+class Region:
     """Where to integrate, and what is known about the way."""
 
     low: float
@@ -67,7 +67,7 @@ class Terrain:
     #: Edges that the function needs, however many they are, so they do not count against the limit on panels.
     edges: Array = attrs.field(factory=lambda: np.empty(0))
 
-    def rays(self, integrand: Integrand) -> list[Ray]:
+    def scans(self, integrand: Integrand) -> list[Scan]:
         low, high = max(self.low, self.known[0]), min(self.high, self.known[1])
         points = np.concatenate([[0.0, self.low, self.high], np.rint(self.hints) if integrand.lattice else self.hints])
         anchors = np.unique(points[(points >= low) & (points <= high)]).tolist() or [low]
@@ -75,4 +75,4 @@ class Terrain:
         for left, right in itertools.pairwise(anchors):
             middle = math.floor(left / 2 + right / 2) if integrand.lattice else left / 2 + right / 2
             courses += [(left, middle, False), (right, middle, False)]
-        return [Ray.scan(integrand, a, float(end), is_open) for a, end, is_open in courses if a != end]
+        return [Scan.of(integrand, a, float(end), is_open) for a, end, is_open in courses if a != end]

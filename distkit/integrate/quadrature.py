@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from distkit.integrate.panels import MAX_ROUNDS, Integrand, Panels, refine
 from distkit.numerics.arrays import Array, spans
-from distkit.numerics.panels import MAX_ROUNDS, Integrand, Panels, refine
 
 #: Integrals are done this many at a time, each batch within a budget of panels: 25 MB at the most.
 _BATCH, _MAX_PANELS = 256, 2**15

@@ -17,7 +17,7 @@ _BESIDE_BOUND = 2.0**-6
 
 
 @attrs.frozen
-class Span:
+class PlainTruncation:
     """An interval of a smooth law, along the upper tail if `upper`. That rises from `start` by `total`."""
 
     base: Part
@@ -32,7 +32,7 @@ class Span:
     margins: tuple[float, float]
 
     @classmethod
-    def of(cls, base: Part, low: float, high: float) -> "Span | None":
+    def of(cls, base: Part, low: float, high: float) -> "PlainTruncation | None":
         low, high, value = max(low, base.low), min(high, base.high), base.law.scalar
         if not low < high:
             return None

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from distkit.errors import NumericalError
+from distkit.integrate.panels import Integrand
+from distkit.integrate.quadrature import log_integrals
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE, ulp
-from distkit.numerics.panels import Integrand
 from distkit.numerics.polynomials import transform
-from distkit.numerics.quadrature import log_integrals
 
 #: A thin interval that is not smooth after this many cuts holds a jump or noise, which limits any method.
 _THIN_ROUNDS, _THIN_RTOL = 2, 1e-13

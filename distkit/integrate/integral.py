@@ -5,13 +5,13 @@ import math
 import attrs
 import numpy as np
 
-from distkit.derive.caps import Cap
-from distkit.derive.cover import Cover, Effort
-from distkit.derive.mass import POLE_RTOL, RTOL
-from distkit.derive.rays import Terrain
-from distkit.derive.search import FINE_BITS
+from distkit.integrate.adaptive import Effort, Partition
+from distkit.integrate.fine_scan import FINE_BITS
+from distkit.integrate.mass import POLE_RTOL, RTOL
+from distkit.integrate.panels import Integrand, Panels
+from distkit.integrate.power_tails import PowerTail
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array
-from distkit.numerics.panels import Integrand, Panels
 
 #: exp(-50) of the largest mass is far below rounding, even over a thousand binades.
 _DEPTH = 50.0
@@ -32,13 +32,13 @@ class Integral:
     def of(
         cls,
         integrand: Integrand,
-        terrain: Terrain,
+        region: Region,
         rtol: float,
         *,
         search: bool,
         beside: float = 0.0,
         pole_allowed: bool = False,
-        caps: list[Cap] | None = None,
+        power_tails: list[PowerTail] | None = None,
     ) -> "Integral":
         """Accurate to `rtol` of the integral of the magnitude, plus `beside`.
 
@@ -46,31 +46,41 @@ class Integral:
         a pole away from zero lowers the promise.
         """
 
-        def urgency(panels: Panels, caps: list[Cap]) -> Array:
-            log_unit, unit, in_caps = _units(panels, caps)
+        def urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
+            log_unit, unit, in_caps = _units(panels, power_tails)
             size = (panels.size * unit).sum() + in_caps.sum() + np.exp(np.log(beside) - log_unit)
             share = panels.error * unit / size
             return np.where(share > np.where(panels.stubborn, rtol / 100, rtol / 1000), share, 0.0)
 
-        cover = Cover.build(integrand, terrain, Effort(_DEPTH, FINE_BITS if search else None), urgency, caps)
-        panels, caps = cover.panels, cover.caps
-        log_unit, unit, in_caps = _units(panels, caps)
-        signs = integrand.log_and_sign(np.array([cap.edge for cap in caps]))[1] if caps else None
+        partition = Partition.build(
+            integrand, region, Effort(_DEPTH, FINE_BITS if search else None), urgency, power_tails
+        )
+        panels, power_tails = partition.panels, partition.power_tails
+        log_unit, unit, in_caps = _units(panels, power_tails)
+        signs = (
+            integrand.log_and_sign(np.array([power_tail.edge for power_tail in power_tails]))[1]
+            if power_tails
+            else None
+        )
         signed_caps = in_caps if signs is None else signs * in_caps
         divergent = np.isinf(in_caps)
         if divergent.any():
             # Another end that may diverge too leaves it open whether the answer is infinite or undefined.
             opposite = ~divergent & (signed_caps * signed_caps[divergent].sum() < 0)
-            doubt = any(caps[k].log_error > caps[k].log_mass - 5 > log_unit - 40 for k in np.flatnonzero(opposite))
+            doubt = any(
+                power_tails[k].log_error > power_tails[k].log_mass - 5 > log_unit - 40 for k in np.flatnonzero(opposite)
+            )
             return cls(float(signed_caps[divergent].sum()), math.inf, math.nan if doubt else 0.0, 0.0)
         # The panels' errors are independent of one another, so they add in squares.
         errors = np.where(panels.error > panels.rounding, panels.error * unit, 0.0)
-        error = math.hypot(*errors.tolist()) + sum(np.exp(cap.log_error - log_unit) for cap in caps)
+        error = math.hypot(*errors.tolist()) + sum(
+            np.exp(power_tail.log_error - log_unit) for power_tail in power_tails
+        )
         value, size = (
             (panels.mean * unit).sum() + signed_caps.sum(),
             (panels.size * unit).sum() + in_caps.sum(),
         )
-        has_pole = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
+        has_pole = any(not power_tail.outward and power_tail.scan.anchor != 0 for power_tail in power_tails)
         return cls(
             float(value), float(size), float(error), log_unit, max(rtol, POLE_RTOL * (has_pole and pole_allowed))
         )
@@ -112,7 +122,7 @@ class Integral:
 _NOTHING = -1e300
 
 
-def _units(panels: Panels, caps: list[Cap]) -> tuple[float, Array, Array]:
-    in_caps = np.array([cap.log_mass for cap in caps])
+def _units(panels: Panels, power_tails: list[PowerTail]) -> tuple[float, Array, Array]:
+    in_caps = np.array([power_tail.log_mass for power_tail in power_tails])
     top = float(max(panels.log_unit.max(), in_caps[in_caps < np.inf].max(initial=_NOTHING)))
     return top, np.exp(panels.log_unit - top), np.exp(in_caps - top)

@@ -8,9 +8,9 @@ from distkit.distribution.draws import Draws
 from distkit.distribution.inheritance import Inheritance
 from distkit.distribution.law import Law
 from distkit.distribution.moments import Moments
-from distkit.distribution.own_tails import require_hooks_fit_support
 from distkit.distribution.pointwise import Pointwise
 from distkit.distribution.state import SETUP
+from distkit.distribution.user_checks import require_hooks_fit_support
 from distkit.numerics.arrays import quietly
 from distkit.numerics.lazy import lazy
 
@@ -25,7 +25,7 @@ class Setup:
                 return call.answers(calls)
         setup: Setup | None = owner.__dict__.get(SETUP)
         if setup is None or not setup.is_current(owner):
-            setup = owner.__dict__[SETUP] = cls(owner, owner._distkit_inheritance)
+            setup = owner.__dict__[SETUP] = cls(owner, owner._dk_inheritance)
         if calls:
             return setup._without(overrides.left_out(calls, setup.inheritance))
         if setup.inheritance.needs_check:
@@ -36,7 +36,7 @@ class Setup:
     def __init__(self, owner: Any, inheritance: Inheritance) -> None:
         self._owner, self.inheritance = owner, inheritance
         self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, inheritance.base)
-        self._volatile_parts = [(part, part._setup) for part in owner._operands if part._setup.is_volatile]
+        self._volatile_parts = [(part, part._dk_setup) for part in owner._dk_operands if part._dk_setup.is_volatile]
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
         is_plain = not (self.is_volatile or inheritance.has_own_hooks or inheritance.needs_check)
         #: The owner, if this set-up serves it whatever happens. Every call checks this first.
@@ -70,7 +70,7 @@ class Setup:
             return owner is self._owner
         if self._fingerprint is not None and self._fingerprint != changes.fingerprint(owner, self.inheritance.base):
             return False
-        return all(part._setup is setup for part, setup in self._volatile_parts)
+        return all(part._dk_setup is setup for part, setup in self._volatile_parts)
 
     @lazy
     def pointwise(self) -> Pointwise:

@@ -1,20 +1,26 @@
 """Both tails of an integrated density, each accumulated from its own end."""
 
+import bisect
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.derive.mass import LOG_UNIT, Mass
+from distkit.integrate.mass import LOG_UNIT, Mass
+from distkit.integrate.panels import LEAF
 from distkit.inverters.bisection import UPPER_TAIL
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, compress
 from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.lazy import lazy
-from distkit.numerics.panels import LEAF
+from distkit.numerics.polynomials import clenshaw
 from distkit.numerics.steps import accumulate, locate
 
 #: Three or four steps are the rule; more mean a zero of the density, which needs a bracket.
 _NEWTON_STEPS = 8
+#: Tails above this are clear of every limit that underflow sets.
+LEAST_TAIL = 1e-200
 
 
 class Cumulative:
@@ -25,7 +31,11 @@ class Cumulative:
     """
 
     def __init__(self, mass: Mass, density: Function | None) -> None:
-        panels, self.caps, self.lattice = mass.cover.panels, mass.cover.caps, mass.integrand.lattice
+        panels, self.power_tails, self.lattice = (
+            mass.partition.panels,
+            mass.partition.power_tails,
+            mass.integrand.lattice,
+        )
         width = panels.high - panels.low
         leaf = (
             self.lattice
@@ -45,11 +55,15 @@ class Cumulative:
             at_points, rescale = apply(blockwise(density), points) * factor, factor / np.exp(-scale)
         else:
             at_points, rescale = np.exp(mass.integrand.log(points) - scale), 1.0
-        in_caps = np.exp(np.array([cap.log_mass for cap in self.caps]) - scale)
+        in_caps = np.exp(np.array([power_tail.log_mass for power_tail in self.power_tails]) - scale)
         masses = np.concatenate([panels.mean[smooth].clip(0) * unit * rescale, in_caps * rescale, at_points])
-        starts = np.concatenate([panels.low[smooth], [cap.interval[0] for cap in self.caps], points])
+        starts = np.concatenate(
+            [panels.low[smooth], [power_tail.interval[0] for power_tail in self.power_tails], points]
+        )
         order = np.argsort(starts, kind="stable")
-        self.edges = np.append(starts[order], max([panels.high[-1], *(cap.interval[1] for cap in self.caps)]))
+        self.edges = np.append(
+            starts[order], max([panels.high[-1], *(power_tail.interval[1] for power_tail in self.power_tails)])
+        )
         #: Which panel a cell is; past the panels come the caps, then the points.
         self.kind = order.astype(np.int32)
 
@@ -80,12 +94,12 @@ class Cumulative:
         if in_panel.all():
             return self._in_panel(x, cell, upper)
         patch(out, in_panel, lambda x, cell: self._in_panel(x, cell, upper), x, cell)
-        for index, cap in enumerate(self.caps, self.unit.size):
+        for index, power_tail in enumerate(self.power_tails, self.unit.size):
             if (chosen := np.flatnonzero(within & (kind == index))).size:
                 at = cell[chosen[0]]
                 start = self.above[at + 1] if upper else self.below[at]
                 out[chosen] = np.minimum(
-                    start + self.in_caps[index - self.unit.size] * cap.share(x[chosen], below=not upper), 1.0
+                    start + self.in_caps[index - self.unit.size] * power_tail.share(x[chosen], below=not upper), 1.0
                 )
         return out
 
@@ -115,7 +129,7 @@ class Cumulative:
         ).astype(np.intp)
         left, right = (np.where(from_top, self.above[edge], self.below[edge]) for edge in (cell, cell + 1))
         low, high, kind = self.edges[cell], self.edges[cell + 1], self.kind[cell]
-        out = np.where(kind >= self.unit.size + len(self.caps), high, np.nan)
+        out = np.where(kind >= self.unit.size + len(self.power_tails), high, np.nan)
         return patch(out, kind < self.unit.size, self._solve, t, left, right, low, high, kind.astype(np.intp))
 
     def _solve(self, t: Array, left: Array, right: Array, low: Array, high: Array, column: NDArray[np.intp]) -> Array:
@@ -143,3 +157,57 @@ class Cumulative:
     @lazy
     def _above_rising(self) -> Array:
         return self.above[::-1].copy()
+
+
+class ScalarCumulative:
+    """A tail or a quantile of `Cumulative` at one ordinary point, in Python's own floats. Otherwise NaN."""
+
+    def __init__(self, cumulative: Cumulative) -> None:
+        self.cumulative, self.edges = cumulative, cumulative.edges.tolist()
+        self.tails = cumulative.below.tolist(), cumulative.above.tolist()
+        self._panels: dict[int, tuple[bool, float, list[float], list[float]] | None] = {}
+
+    def _panel(self, cell: int) -> tuple[bool, float, list[float], list[float]] | None:
+        """Whether its polynomials run from below, their unit, and those of the running mean and the density."""
+        if cell not in self._panels:
+            whole, panel = self.cumulative, None
+            if 0 <= cell < whole.kind.size and (k := whole.kind[cell]) < whole.unit.size:
+                means, values = whole.series[::-1, :, k].T.tolist()
+                panel = bool(whole.from_below[k]), float(whole.unit[k]), means, values
+            self._panels[cell] = panel
+        return self._panels[cell]
+
+    def tail(self, x: float, upper: bool) -> float:
+        x = float(x)
+        cell = bisect.bisect_right(self.edges, x) - 1
+        if (panel := self._panel(cell)) is None:
+            return math.nan
+        (from_below, unit, means, _), (low, high) = panel, self.edges[cell : cell + 2]
+        s = (x - low if from_below else high - x) / (high - low)
+        part = s * clenshaw(iter(means), s) * unit
+        tail: float = self.tails[upper][cell + (not from_below)] + (-part if from_below == upper else part)
+        return min(tail, 1.0) if tail > LEAST_TAIL else math.nan
+
+    def quantile(self, p: float, upper: bool) -> float:
+        p, upper = (1 - float(p), not upper) if p > 0.5 else (float(p), upper)
+        tails = self.tails[upper]
+        cell = (bisect.bisect_left(tails, -p, key=float.__neg__) if upper else bisect.bisect_left(tails, p)) - 1
+        # A p on an edge may be the level of a gap.
+        if (
+            (panel := self._panel(cell)) is None
+            or p < LEAST_TAIL
+            or any(abs(t - p) < 1e-9 * p for t in tails[cell : cell + 2])
+        ):
+            return math.nan
+        (from_below, unit, means, values), (low, high) = panel, self.edges[cell : cell + 2]
+        start, end = tails[cell : cell + 2][:: 1 if from_below else -1]
+        s, wanted = (p - start) / (end - start), abs(p - start) / unit
+        for _ in range(_NEWTON_STEPS):
+            density = clenshaw(iter(values), s)
+            if not density > 0:
+                break
+            step = (s * clenshaw(iter(means), s) - wanted) / density
+            s = min(max(s - step, 0.0), 1.0)
+            if abs(step) <= 1e-8 * s:
+                return low + s * (high - low) if from_below else high - s * (high - low)  # type: ignore[no-any-return]
+        return math.nan

@@ -7,15 +7,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.derive.caps import ABOVE_FLOOR, Cap
-from distkit.derive.cover import SHORT_LATTICE, Cover, Effort
-from distkit.derive.isolated import TERMS, Isolated
-from distkit.derive.overflow import is_overflow, locate_drop, log_lost_mass
-from distkit.derive.rays import Terrain
 from distkit.errors import NumericalError, ParameterError
+from distkit.integrate.adaptive import SHORT_LATTICE, Effort, Partition
+from distkit.integrate.isolated import TERMS, Isolated
+from distkit.integrate.overflow import is_overflow, locate_drop, log_lost_mass
+from distkit.integrate.panels import LEAF, Integrand, Panels
+from distkit.integrate.power_tails import ABOVE_FLOOR, PowerTail
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE
-from distkit.numerics.panels import LEAF, Integrand, Panels
 
 #: What distkit promises of an integrated density, and of one with a pole away from zero.
 RTOL, POLE_RTOL = 1e-10, 1e-7
@@ -33,7 +33,7 @@ _UNSEEN = math.exp(LOG_UNIT) * 1e-313
 class Mass:
     """A density's cover, and the log of its total."""
 
-    cover: Cover
+    partition: Partition
     log_total: float
     integrand: Integrand
 
@@ -46,7 +46,7 @@ class Mass:
     def find(
         cls,
         integrand: Integrand,
-        terrain: Terrain,
+        region: Region,
         *,
         normalized: bool,
         label: str,
@@ -57,8 +57,8 @@ class Mass:
         """`rtol` is the density's own error, if it is only an approximation. `formula` is given if a user wrote it."""
         verb = "sum" if integrand.lattice else "integrate"
         for effort in _EFFORTS if normalized else _EFFORTS[:1]:
-            mass = cls._of(integrand, terrain, effort)
-            if formula and integrand.lattice and not is_smooth and terrain.high - terrain.low >= SHORT_LATTICE:
+            mass = cls._of(integrand, region, effort)
+            if formula and integrand.lattice and not is_smooth and region.high - region.low >= SHORT_LATTICE:
                 mass = mass._with_isolated_terms(label, effort)
             if formula and math.isfinite(mass.log_total):
                 mass = attrs.evolve(mass, overflows=tuple(mass._overflow(formula, label, up) for up in (False, True)))
@@ -75,17 +75,19 @@ class Mass:
         )
 
     @classmethod
-    def _of(cls, integrand: Integrand, terrain: Terrain, effort: Effort) -> "Mass":
-        cover = Cover.build(integrand, terrain, effort, _urgency)
-        panels = cover.panels
-        logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in cover.caps])
-        return cls(cover, _log_sum(logs), integrand)
+    def _of(cls, integrand: Integrand, region: Region, effort: Effort) -> "Mass":
+        partition = Partition.build(integrand, region, effort, _urgency)
+        panels = partition.panels
+        logs = np.append(
+            panels.log_unit + np.log(panels.mean.clip(0)), [power_tail.log_mass for power_tail in partition.power_tails]
+        )
+        return cls(partition, _log_sum(logs), integrand)
 
     def _with_isolated_terms(self, label: str, effort: Effort) -> "Mass":
         """Look at the terms one by one, around the largest so far."""
-        panels, terrain = self.cover.panels, self.cover.terrain
+        panels, region = self.partition.panels, self.partition.region
         centre = panels.low[panels.shift.argmax()] if self.log_total > -math.inf else 0.0
-        ends = terrain.low, terrain.high
+        ends = region.low, region.high
         most = 4 * TERMS  # each term that is added up is also stored
         found = Isolated.find(
             self.integrand.log_and_sign,
@@ -97,8 +99,8 @@ class Mass:
             rtol=RTOL / 10,
         )
         within = panels.take((panels.low.searchsorted(found.starts + LEAF - 1, side="right") - 1).clip(0))
-        is_added_up = (within.high - within.low <= LEAF) & (within.low <= np.maximum(found.starts, terrain.low))
-        mass = self if is_added_up.all() else self._of(self.integrand, attrs.evolve(terrain, edges=found.edges), effort)
+        is_added_up = (within.high - within.low <= LEAF) & (within.low <= np.maximum(found.starts, region.low))
+        mass = self if is_added_up.all() else self._of(self.integrand, attrs.evolve(region, edges=found.edges), effort)
         if found.log_doubt > mass.log_total + math.log(RTOL):
             raise NumericalError(
                 f"the sum of {label} did not converge: it is not smooth, and has mass beyond the {most} terms that "
@@ -108,24 +110,26 @@ class Mass:
 
     def _overflow(self, formula: Callable[[Array], Any], label: str, upper: bool) -> tuple[float, float] | None:
         """Raise if overflow in the formula cuts off mass that would show in the total."""
-        panels, terrain, integrand = self.cover.panels, self.cover.terrain, self.integrand
+        panels, region, integrand = self.partition.panels, self.partition.region, self.integrand
         alive = np.flatnonzero(panels.shift > -np.inf)
-        if not alive.size or any(cap.outward and (cap.ray.direction > 0) == upper for cap in self.cover.caps):
+        if not alive.size or any(
+            power_tail.outward and (power_tail.scan.direction > 0) == upper for power_tail in self.partition.power_tails
+        ):
             return None
-        k, end = (alive[-1], terrain.high) if upper else (alive[0], terrain.low)
+        k, end = (alive[-1], region.high) if upper else (alive[0], region.low)
         inside, outside = (panels.low[k], panels.high[k]) if upper else (panels.high[k], panels.low[k])
         # Fading out through underflow is what every formula does; see `underflow`.
         has_faded = panels.shift[k] < integrand.log_floor + ABOVE_FLOOR
         if has_faded or panels.shift[k] + np.log(abs(outside) + 1) < self.log_total - _DEPTH:
             return None
-        outside = float(np.clip(outside - (integrand.lattice and not upper), terrain.low, terrain.high))
+        outside = float(np.clip(outside - (integrand.lattice and not upper), region.low, region.high))
         if outside == end and (end == 0 or integrand.log(np.array([end]))[0] > -np.inf):
             return None
         last, beyond = locate_drop(integrand, float(inside), outside)
         lost = float(np.exp(log_lost_mass(integrand, last, beyond) - self.log_total))
         if beyond == end and not integrand.lattice:
             return None
-        if not (lost > 1e-300 and is_overflow(formula, last, beyond, (terrain.low, terrain.high), integrand.lattice)):
+        if not (lost > 1e-300 and is_overflow(formula, last, beyond, (region.low, region.high), integrand.lattice)):
             return None
         if lost > RTOL / 1e3:
             hook = "`_logpmf` on a subclass of `Discrete`" if integrand.lattice else "`_logpdf` or `from_logpdf`"
@@ -138,25 +142,25 @@ class Mass:
 
     def _require_convergence(self, label: str) -> float:
         """Raise unless the total is finite, positive and accurate; return its tolerance."""
-        panels, caps = self.cover.panels, self.cover.caps
+        panels, power_tails = self.partition.panels, self.partition.power_tails
         if self.log_total == -math.inf:
             raise ParameterError(
                 f"{label} is 0 wherever it was tried, so its total is 0; name the place of its peak in `points`, "
                 "or set `support`"
             )
-        for cap in caps:
-            if cap.log_mass == math.inf:
-                toward = cap.ray.direction * math.inf if cap.outward else cap.ray.anchor
+        for power_tail in power_tails:
+            if power_tail.log_mass == math.inf:
+                toward = power_tail.scan.direction * math.inf if power_tail.outward else power_tail.scan.anchor
                 raise ParameterError(
                     f"{label} has no finite integral: it diverges toward x = {toward}; check the formula and `support`"
                 )
-        place = self.cover.infinite_stretch()
+        place = self.partition.infinite_stretch()
         # Only overflow makes a plain formula's values end this close to the largest double.
         if self.integrand.log_floor > -math.inf and panels.shift.max() > math.log(HUGE) - 1e-3:
             place = panels.low[panels.shift.argmax()]
         if place is not None:
             raise NumericalError(f"{label} overflows near x = {place}; give its log, with `_logpdf` or `from_logpdf`")
-        away = any(not cap.outward and cap.ray.anchor != 0 for cap in caps)
+        away = any(not power_tail.outward and power_tail.scan.anchor != 0 for power_tail in power_tails)
         slack = POLE_RTOL if away else RTOL
         places, errors = self._errors()
         if errors.sum() > slack:
@@ -169,20 +173,22 @@ class Mass:
 
     def _errors(self) -> tuple[Array, Array]:
         """Where the panels and caps lie, and the error that each leaves as a share of the total."""
-        panels, caps = self.cover.panels, self.cover.caps
-        failing = (panels.error > panels.rounding) & (_urgency(panels, caps) > 0)
+        panels, power_tails = self.partition.panels, self.partition.power_tails
+        failing = (panels.error > panels.rounding) & (_urgency(panels, power_tails) > 0)
         logs = np.where(failing, panels.log_unit + np.log(panels.error), -np.inf)
-        logs = np.append(logs, [cap.log_error for cap in caps])
-        return np.append(panels.low, [cap.edge for cap in caps]), np.exp(logs - self.log_total)
+        logs = np.append(logs, [power_tail.log_error for power_tail in power_tails])
+        return np.append(panels.low, [power_tail.edge for power_tail in power_tails]), np.exp(logs - self.log_total)
 
     def least_reliable_tail(self, upper: bool) -> float:
         """The tail mass below which the panels and caps that did not converge spoil the relative accuracy."""
-        panels, caps = self.cover.panels, self.cover.caps
+        panels, power_tails = self.partition.panels, self.partition.power_tails
         places, errors = self._errors()
-        for index, cap in enumerate(caps, panels.low.size):
-            if not cap.outward and cap.ray.anchor != 0:  # rounding of x itself costs more there
+        for index, power_tail in enumerate(power_tails, panels.low.size):
+            if not power_tail.outward and power_tail.scan.anchor != 0:  # rounding of x itself costs more there
                 errors[index] = 0
-        logs = np.append(panels.log_unit + np.log(panels.mean.clip(0)), [cap.log_mass for cap in caps])
+        logs = np.append(
+            panels.log_unit + np.log(panels.mean.clip(0)), [power_tail.log_mass for power_tail in power_tails]
+        )
         order = np.argsort(-places if upper else places, kind="stable")
         tail, error = np.cumsum(np.exp(logs - self.log_total)[order]), np.cumsum(errors[order])
         spoiled = np.flatnonzero((error > RTOL * tail) & (tail < 0.5))
@@ -190,7 +196,7 @@ class Mass:
 
     def underflow(self, upper: bool) -> tuple[float, float] | None:
         """Where a formula fades out through underflow or overflow, and the tail mass that this leaves in doubt."""
-        panels, threshold = self.cover.panels, self.integrand.log_floor + ABOVE_FLOOR
+        panels, threshold = self.partition.panels, self.integrand.log_floor + ABOVE_FLOOR
         if overflow := self.overflows[upper]:
             return overflow[0], overflow[1] / RTOL
         sound, alive = np.flatnonzero(panels.shift > threshold), np.flatnonzero(panels.shift > -np.inf)
@@ -204,19 +210,19 @@ class Mass:
         return float(inner), float(doubt / RTOL)
 
     @property
-    def terrain(self) -> Terrain:
+    def region(self) -> Region:
         """What was learned, for integrals of other functions against this density."""
-        terrain, panels = self.cover.terrain, self.cover.panels
-        known = list(terrain.known)
-        for upper, end in enumerate((terrain.low, terrain.high)):
+        region, panels = self.partition.region, self.partition.panels
+        known = list(region.known)
+        for upper, end in enumerate((region.low, region.high)):
             if math.isinf(end) and (fade := self.underflow(bool(upper))):
                 known[upper] = fade[0]
-        for cap in self.cover.caps:
-            if cap.outward:
-                known[cap.ray.direction > 0] = cap.edge
+        for power_tail in self.partition.power_tails:
+            if power_tail.outward:
+                known[power_tail.scan.direction > 0] = power_tail.edge
         # Far below the bulk, the rays of the new integral give edges enough, except around a peak or a step.
         keep = (panels.log_unit > self.log_total - 50) | (panels.high - panels.low < np.abs(panels.low) / 16)
-        return attrs.evolve(terrain, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1]))
+        return attrs.evolve(region, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1]))
 
 
 def _log_sum(logs: Array) -> float:
@@ -224,7 +230,7 @@ def _log_sum(logs: Array) -> float:
     return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)
 
 
-def _urgency(panels: Panels, caps: list[Cap]) -> Array:
+def _urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
     """Positive for a panel whose error would show in the nearer tail; the larger, the more mass is at stake."""
     log_unit = panels.log_unit
     top = log_unit.max() - LOG_UNIT
@@ -232,10 +238,10 @@ def _urgency(panels: Panels, caps: list[Cap]) -> Array:
     mass = panels.mean.clip(0) * unit
     before, after = np.zeros_like(mass), np.zeros_like(mass)
     before[1:], after[:-1] = np.cumsum(mass[:-1]), np.cumsum(mass[:0:-1])[::-1]
-    for cap in caps:
-        split = panels.low.searchsorted(cap.interval[0])
-        before[split:] += np.exp(cap.log_mass - top)
-        after[:split] += np.exp(cap.log_mass - top)
+    for power_tail in power_tails:
+        split = panels.low.searchsorted(power_tail.interval[0])
+        before[split:] += np.exp(power_tail.log_mass - top)
+        after[:split] += np.exp(power_tail.log_mass - top)
     error = panels.error * unit
     # Integration shrinks a smooth panel's error a hundredfold, but not that of a jump, of which there can be many.
     passes = (panels.error <= 2e-11 * panels.least) | (error <= 1e-13 * np.minimum(before, after))

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from distkit.derive.caps import Cap, find_caps
-from distkit.derive.rays import Ray, Terrain
-from distkit.derive.search import FINE_BITS, Search
+from distkit.integrate.fine_scan import FINE_BITS, FineScan
+from distkit.integrate.panels import LEAF, Integrand, Panels, refine
+from distkit.integrate.power_tails import PowerTail, find_power_tails
+from distkit.integrate.scan import Region, Scan
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, rank, ulp, unrank
-from distkit.numerics.panels import LEAF, Integrand, Panels, refine
 
 #: A step costs about 80 panels, so this serves a histogram of 1,500 bins with no hints, in 30 MB.
 MAX_PANELS = 2**17
@@ -33,48 +33,53 @@ class Effort:
 
 
 #: Positive for each panel that must be cut, given the caps beside them.
-Urgency: TypeAlias = Callable[[Panels, list[Cap]], Array]
+Urgency: TypeAlias = Callable[[Panels, list[PowerTail]], Array]
 
 
 @attrs.frozen
-class Cover:
+class Partition:
     """Panels and caps that do not overlap, over a terrain whose hints include every pole found."""
 
     panels: Panels
-    caps: list[Cap]
-    terrain: Terrain
-    rays: list[Ray]
+    power_tails: list[PowerTail]
+    region: Region
+    scans: list[Scan]
 
     @classmethod
     def build(
         cls,
         integrand: Integrand,
-        terrain: Terrain,
+        region: Region,
         effort: Effort,
         urgency: Urgency,
-        caps: list[Cap] | None = None,
-    ) -> "Cover":
+        power_tails: list[PowerTail] | None = None,
+    ) -> "Partition":
         """`caps`, if given, are used in place of fitted ones."""
-        cover = cls._attempt(integrand, terrain, effort, urgency, caps)
-        poles = _poles(integrand, cover.panels, terrain)
+        partition = cls._attempt(integrand, region, effort, urgency, power_tails)
+        poles = _poles(integrand, partition.panels, region)
         if not poles.size:
-            return cover
-        terrain = attrs.evolve(terrain, hints=np.append(terrain.hints, poles))
-        return cls._attempt(integrand, terrain, effort, urgency, caps)
+            return partition
+        region = attrs.evolve(region, hints=np.append(region.hints, poles))
+        return cls._attempt(integrand, region, effort, urgency, power_tails)
 
     @classmethod
     def _attempt(
-        cls, integrand: Integrand, terrain: Terrain, effort: Effort, urgency: Urgency, given: list[Cap] | None
-    ) -> "Cover":
-        rays = [] if integrand.lattice and terrain.high - terrain.low < _NEAR_ANCHOR else terrain.rays(integrand)
-        search = Search(integrand, rays, effort.depth)
+        cls, integrand: Integrand, region: Region, effort: Effort, urgency: Urgency, given: list[PowerTail] | None
+    ) -> "Partition":
+        scans = [] if integrand.lattice and region.high - region.low < _NEAR_ANCHOR else region.scans(integrand)
+        search = FineScan(integrand, scans, effort.depth)
         if effort.bits is not None:
             search.run(effort.bits, effort.everywhere)
         negligible = search.top - effort.depth
-        caps = find_caps(rays, integrand, negligible) if given is None else given
-        low, high = max(terrain.low, terrain.known[0]), min(terrain.high, terrain.known[1])
-        marks = [np.array([low, high, *(cap.edge for cap in caps)]), terrain.breaks, terrain.edges, *search.breaks]
-        marks += [_edges(ray, negligible, integrand.lattice) for ray in rays]
+        power_tails = find_power_tails(scans, integrand, negligible) if given is None else given
+        low, high = max(region.low, region.known[0]), min(region.high, region.known[1])
+        marks = [
+            np.array([low, high, *(power_tail.edge for power_tail in power_tails)]),
+            region.breaks,
+            region.edges,
+            *search.breaks,
+        ]
+        marks += [_edges(scan, negligible, integrand.lattice) for scan in scans]
         if integrand.lattice:
             marks.append(np.arange(low, high, LEAF) if high - low < SHORT_LATTICE else np.empty(0))
             high += abs(high) < EXACT_INTEGERS
@@ -82,38 +87,38 @@ class Cover:
         edges = np.unique(np.concatenate(marks).clip(low, high))
         left, right = edges[:-1], edges[1:]
         free = np.ones(left.size, np.bool_)
-        for cap in caps:
-            free &= (right <= cap.interval[0]) | (left >= cap.interval[1])
-        budget = terrain.edges.size + (MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS)
-        if any(cap.log_mass == math.inf for cap in caps):
+        for power_tail in power_tails:
+            free &= (right <= power_tail.interval[0]) | (left >= power_tail.interval[1])
+        budget = region.edges.size + (MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS)
+        if any(power_tail.log_mass == math.inf for power_tail in power_tails):
             budget = 0
         owner = np.zeros(np.count_nonzero(free), np.intp)
-        panels = refine(integrand, left[free], right[free], owner, lambda p: urgency(p, caps), budget)
-        return cls(panels, caps, terrain, rays)
+        panels = refine(integrand, left[free], right[free], owner, lambda p: urgency(p, power_tails), budget)
+        return cls(panels, power_tails, region, scans)
 
     def infinite_stretch(self) -> float | None:
         """A point where the function is infinite, and not for a pole."""
-        for ray in self.rays:
-            x = ray.at(ray.distance[1:][(ray.logs[1:] == np.inf) & (ray.logs[:-1] == np.inf)])
-            for cap in self.caps:
-                x = x[(x < cap.interval[0]) | (x > cap.interval[1]) | cap.outward]
+        for scan in self.scans:
+            x = scan.at(scan.distance[1:][(scan.logs[1:] == np.inf) & (scan.logs[:-1] == np.inf)])
+            for power_tail in self.power_tails:
+                x = x[(x < power_tail.interval[0]) | (x > power_tail.interval[1]) | power_tail.outward]
             if x.size:
                 return float(x[0])
         return None
 
 
-def _edges(ray: Ray, log_negligible: float, lattice: bool) -> Array:
+def _edges(scan: Scan, log_negligible: float, lattice: bool) -> Array:
     """The ray's own points, from where the function starts to change to where it stops mattering."""
-    matters = np.flatnonzero(ray.weights > log_negligible)
-    distance = ray.distance[:0]
+    matters = np.flatnonzero(scan.weights > log_negligible)
+    distance = scan.distance[:0]
     if matters.size:
-        changed = ~(np.abs(ray.logs - ray.logs[0]) <= 1e-13 + 4 * EPS * abs(ray.logs[0]))
-        start = max(int(matters[0]), int(changed.argmax()) if changed.any() else ray.logs.size)
+        changed = ~(np.abs(scan.logs - scan.logs[0]) <= 1e-13 + 4 * EPS * abs(scan.logs[0]))
+        start = max(int(matters[0]), int(changed.argmax()) if changed.any() else scan.logs.size)
         chosen = slice(max(start - 2, 0), matters[-1] + 3)
-        distance = _subdivided(ray.distance[chosen], ray.logs[chosen], ray.weights[chosen] > log_negligible)
+        distance = _subdivided(scan.distance[chosen], scan.logs[chosen], scan.weights[chosen] > log_negligible)
     if lattice:
         distance = np.append(distance[distance > _NEAR_ANCHOR], np.arange(0, _NEAR_ANCHOR + 1, LEAF))
-    return np.append(ray.at(distance), [ray.anchor, ray.end])
+    return np.append(scan.at(distance), [scan.anchor, scan.end])
 
 
 def _subdivided(distance: Array, logs: Array, matters: Mask) -> Array:
@@ -128,7 +133,7 @@ def _subdivided(distance: Array, logs: Array, matters: Mask) -> Array:
     return np.append(cuts, distance[-1:])
 
 
-def _poles(integrand: Integrand, panels: Panels, terrain: Terrain) -> Array:
+def _poles(integrand: Integrand, panels: Panels, region: Region) -> Array:
     """Unhinted points where refining ran down to single doubles, and the function towers over its surroundings."""
     unit, shift = panels.log_unit, panels.shift
     tiny = panels.high - panels.low <= 1024 * ulp(panels.low)
@@ -142,5 +147,5 @@ def _poles(integrand: Integrand, panels: Panels, terrain: Terrain) -> Array:
     centre = centre[shift[index] > around + 0.05]
     x = unrank(centre + np.arange(-1024, 2049))
     poles = np.unique(x[np.arange(len(x)), integrand.log(x).argmax(axis=1)])
-    known = np.concatenate([terrain.hints, [terrain.low, terrain.high]])
+    known = np.concatenate([region.hints, [region.low, region.high]])
     return np.array([pole for pole in poles if np.abs(known - pole).min() > 4 * math.ulp(pole)])

@@ -10,12 +10,12 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from distkit.derive.integral import Integral
-from distkit.derive.rays import Terrain
 from distkit.distribution.law import Law
 from distkit.distribution.limits import Limits
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, Signed, weighted
+from distkit.integrate.integral import Integral
+from distkit.integrate.scan import Region
 from distkit.numerics.arrays import Array
 
 #: A table is used down to this share of its stated tail, where the mass that it may misplace is this share of it.
@@ -150,8 +150,8 @@ class _FarTail:
             return np.log(self.masses[-1] * exponent / distance) - exponent * np.log(distance / start)  # type: ignore[no-any-return]
 
         integrand = weighted(lambda d: query.g(self.centre + self.way * d), log_density, False, query.what)
-        terrain = Terrain(start, math.inf, breaks=self.way * (query.marks - self.centre))
-        return Integral.of(integrand, terrain, _SUM_RTOL, search=False)
+        region = Region(start, math.inf, breaks=self.way * (query.marks - self.centre))
+        return Integral.of(integrand, region, _SUM_RTOL, search=False)
 
     def slope_of(self, g: Signed) -> float | None:
         """The slope of g, if it is a straight line from the end of the table's reach on."""

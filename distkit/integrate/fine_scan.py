@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from distkit.derive.rays import Ray
+from distkit.integrate.panels import Integrand
+from distkit.integrate.scan import Scan
 from distkit.numerics.arrays import BLOCK, Array, spans
 from distkit.numerics.doubles import EPS
-from distkit.numerics.panels import Integrand
 
 #: 2^10 points a binade are under 1e-3 of their distance apart.
 FINE_BITS = 10
@@ -22,12 +22,12 @@ _STEPS_PER_PANEL = 8
 _MAX_ROUNDS = 103
 
 
-class Search:
+class FineScan:
     """`breaks` are panel edges around every feature whose mass is within exp(-depth) of `top`, the largest."""
 
-    def __init__(self, integrand: Integrand, rays: list[Ray], depth: float) -> None:
-        self.integrand, self.rays, self.depth = integrand, rays, depth
-        self.top = max((float(ray.weights.max()) for ray in rays), default=-np.inf)
+    def __init__(self, integrand: Integrand, scans: list[Scan], depth: float) -> None:
+        self.integrand, self.scans, self.depth = integrand, scans, depth
+        self.top = max((float(scan.weights.max()) for scan in scans), default=-np.inf)
         self.breaks: list[Array] = []
         self._peaks: list[tuple[Array, Array]] = []
 
@@ -49,12 +49,12 @@ class Search:
     def _window(self) -> tuple[int, int] | None:
         """The binades of distance within the margin of the bulk of the mass, and of each lesser peak."""
         found = [distance[weight > self.top - 20] for distance, weight in self._peaks]
-        for ray in self.rays:
-            w = ray.weights
+        for scan in self.scans:
+            w = scan.weights
             chosen = w > self.top - 2
             chosen[1:-1] |= (w[1:-1] > self.top - 20) & (w[1:-1] > w[:-2]) & (w[1:-1] > w[2:])
-            distance = ray.distance[chosen]
-            found += [distance, np.maximum(distance, np.abs(ray.at(distance)))]
+            distance = scan.distance[chosen]
+            found += [distance, np.maximum(distance, np.abs(scan.at(distance)))]
         binades = np.frexp(np.concatenate(found))[1] if found else np.empty(0)
         if not binades.size:
             return None
@@ -64,18 +64,18 @@ class Search:
         # A row is 2^FINE_BITS steps, with two more at each end for the differences.
         steps = np.arange(-2, 2**FINE_BITS + 3)
         rows_per_binade = 2 ** (bits - FINE_BITS)
-        for ray in self.rays:
-            nearest, farthest = (math.frexp(ray.distance[i])[1] - 1 for i in (0, -1))
+        for scan in self.scans:
+            nearest, farthest = (math.frexp(scan.distance[i])[1] - 1 for i in (0, -1))
             binades = np.arange(max(first, nearest + FINE_BITS), min(stop, farthest + 1))
             corner = np.outer(2.0**binades, 1 + np.arange(rows_per_binade) / rows_per_binade).reshape(-1)
             step = np.repeat(2.0 ** (binades - bits), rows_per_binade)
-            wanted = (corner < ray.distance[-1]) & (step >= ray.distance[0])
+            wanted = (corner < scan.distance[-1]) & (step >= scan.distance[0])
             corner, step = corner[wanted], step[wanted]
             for span in spans(corner.size, BLOCK // steps.size):
-                self._scan_rows(ray, corner[span, None] + step[span, None] * steps, step[span, None])
+                self._scan_rows(scan, corner[span, None] + step[span, None] * steps, step[span, None])
 
-    def _scan_rows(self, ray: Ray, distance: Array, step: Array) -> None:
-        logs = self.integrand.log(ray.at(distance))
+    def _scan_rows(self, scan: Scan, distance: Array, step: Array) -> None:
+        logs = self.integrand.log(scan.at(distance))
         heaviest = logs.max(axis=1)
         if heaviest.max() == np.inf:
             heaviest = logs.max(axis=1, where=logs < np.inf, initial=-np.inf)
@@ -96,22 +96,22 @@ class Search:
         logs, distance, bend = logs[rows, 2:-2], distance[rows, 2:-2], bend[rows, 1:-1]
         slope, wiggle, step = slope[rows], wiggle[rows], step[rows]
         before, after = slope[:, 1:-2], slope[:, 2:-1]
-        rounding = 32 * (EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(ray.anchor) / step)
-        matters = (logs + np.log(distance[:, :1]) > self.top - self.depth) & (distance < ray.distance[-1])
+        rounding = 32 * (EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(scan.anchor) / step)
+        matters = (logs + np.log(distance[:, :1]) > self.top - self.depth) & (distance < scan.distance[-1])
         rough = matters & ~(wiggle <= _ROUGH + np.where(rounding < np.inf, rounding, 0))
         row, column = np.nonzero(rough[:, :-1].reshape(len(rows), -1, _STEPS_PER_PANEL).any(axis=2))
         start = distance[row, column * _STEPS_PER_PANEL]
-        self.breaks.append(ray.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1))
+        self.breaks.append(scan.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1))
 
         row, column = np.nonzero(matters & (before > 0) & (after <= 0) & (rough | (bend < -1)))
         self._peaks.append((distance[row, column], logs[row, column] + np.log(step[row, 0])))
-        self._mark_peaks(ray, distance[row, column], step[row, 0], before[row, column], bend[row, column])
+        self._mark_peaks(scan, distance[row, column], step[row, 0], before[row, column], bend[row, column])
 
-    def _mark_peaks(self, ray: Ray, distance: Array, step: Array, rise: Array, bend: Array) -> None:
+    def _mark_peaks(self, scan: Scan, distance: Array, step: Array, rise: Array, bend: Array) -> None:
         """A log density shows a peak far narrower than a step: the parabola through three points locates it."""
-        self.breaks.append(ray.at(distance))
+        self.breaks.append(scan.at(distance))
         narrow = (bend < -1) & np.isfinite(bend)
         distance, step, rise, bend = distance[narrow], step[narrow], rise[narrow], bend[narrow]
-        width = np.maximum(2.0 ** np.floor(np.log2(step / np.sqrt(-bend))), ray.distance[0])
+        width = np.maximum(2.0 ** np.floor(np.log2(step / np.sqrt(-bend))), scan.distance[0])
         vertex = np.rint((distance - step * (0.5 + rise / bend)) / width) * width
-        self.breaks.append(ray.at(vertex + np.outer([-64, -16, -4, 0, 4, 16, 64], width)).reshape(-1))
+        self.breaks.append(scan.at(vertex + np.outer([-64, -16, -4, 0, 4, 16, 64], width)).reshape(-1))

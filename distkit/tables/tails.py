@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from distkit.numerics import kernels, polynomials
+from distkit.numerics import polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import TINY, ulp
+from distkit.tables import kernels
 
 #: With 32 cells an octave, degree 7 holds 1e-14 on a function that changes by a factor e^(1/4) over a cell.
 _SHIFT, _DEGREE = 52 - 5, 7
@@ -17,7 +18,7 @@ _NODES = (1 - np.cos(np.arange(_DEGREE + 1) * np.pi / _DEGREE)) / 2
 _CHECKS = np.array([0.11, 0.5, 0.89])
 
 
-class Octaves:
+class FunctionTable:
     """Cells widen with their distance from `anchor`, so that a pole there and a power tail are both smooth in them.
 
     They `reach` from one distance to another, within the function's `bounds`. A cell that cannot hold `rtol` holds

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from distkit.integrate.panels import LEAF
 from distkit.numerics.arrays import BLOCK, Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS
-from distkit.numerics.panels import LEAF
 
 #: This many terms are always looked at. The second is the most, and takes about half a second.
 TERMS, MAX_TERMS = 2**20, 2**24

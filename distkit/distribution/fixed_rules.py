@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from distkit.derive.integral import Integral
 from distkit.distribution.law import Law
+from distkit.integrate.integral import Integral
+from distkit.integrate.panels import Integrand
 from distkit.numerics.arrays import Array, compress
-from distkit.numerics.panels import Integrand
 
 #: Steps of 1/64 in t, out to 4.5, resolve a bell at half that rate too, and reach 1e30 spreads.
 _T = np.arange(-288, 289) / 64

@@ -24,7 +24,7 @@ _LOG_SLIVER = math.log(1e-14)
 _LOG_VANISHING, _INWARD = math.log(100), 2**20
 
 
-class Mender:
+class NanRepair:
     """`limits` are the formula's values below and above the support: equal for a density, apart for a tail."""
 
     def __init__(

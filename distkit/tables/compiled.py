@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from distkit.extras import load_extra
-from distkit.numerics import kernels
+from distkit.tables import kernels
 
 
 @cache

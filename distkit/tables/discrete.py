@@ -8,13 +8,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.inverters.base import Quantile
-from distkit.inverters.jit import compiled
 from distkit.numerics.arrays import Array, Function, apply, blockwise, spans
 from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.elementwise import patch
-from distkit.numerics.kernels import CELLS, in_cells
+from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
+from distkit.tables.compiled import compiled
+from distkit.tables.kernels import CELLS, in_cells
 
 #: With the cells or an alias table, this many steps stay under 2 MB.
 MAX_STEPS = 2**17 - 2
@@ -47,7 +47,7 @@ class Steps:
         return cls(first[best], np.maximum.accumulate(rising(np.arange(first[best] - 1, last[best] + 1))))
 
 
-class Cells(Quantile):
+class DiscreteTable(Quantile):
     """steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i."""
 
     def __init__(self, exact: Quantile, steps: Steps, jit: bool = False) -> None:

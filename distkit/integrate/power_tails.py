@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.derive.rays import Ray
+from distkit.integrate.panels import Integrand
+from distkit.integrate.scan import Scan
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS
-from distkit.numerics.panels import Integrand
 
 #: A plain formula is trusted from e^40 above its underflow, and up to e^700.
 ABOVE_FLOOR, _LOG_OVERFLOW = 40.0, 700.0
@@ -24,14 +24,14 @@ _SETTLED = 1e-8
 
 
 @attrs.frozen
-class Cap:
+class PowerTail:
     """The mass between `distance` and the ray's anchor, or beyond `distance` if `outward`.
 
     The part of it past a distance d is (d / distance)^power. `log_mass` is infinite if it diverges, and `log_error`
     is the log of its absolute uncertainty.
     """
 
-    ray: Ray
+    scan: Scan
     outward: bool
     distance: float
     power: float
@@ -42,91 +42,91 @@ class Cap:
 
     @property
     def edge(self) -> float:
-        return float(self.ray.at(np.array([self.distance]))[0])
+        return float(self.scan.at(np.array([self.distance]))[0])
 
     @property
     def interval(self) -> tuple[float, float]:
-        other = self.ray.direction * math.inf if self.outward else self.ray.anchor
+        other = self.scan.direction * math.inf if self.outward else self.scan.anchor
         return min(self.edge, other), max(self.edge, other)
 
     def share(self, x: Array, *, below: bool) -> Array:
         """The part of the cap's mass below x, or above it."""
-        log_far_part = self.power * (np.log(np.abs(x - self.ray.anchor)) - math.log(self.distance))
-        far_is_below = self.outward == (self.ray.direction < 0)
+        log_far_part = self.power * (np.log(np.abs(x - self.scan.anchor)) - math.log(self.distance))
+        far_is_below = self.outward == (self.scan.direction < 0)
         return np.exp(log_far_part) if far_is_below == below else -np.expm1(log_far_part)
 
 
-def _usable(ray: Ray, integrand: Integrand) -> Mask:
+def _usable(scan: Scan, integrand: Integrand) -> Mask:
     ceiling = _LOG_OVERFLOW if integrand.log_floor > -np.inf else np.inf
-    return (ray.logs > integrand.log_floor + ABOVE_FLOOR) & (ray.logs < ceiling)
+    return (scan.logs > integrand.log_floor + ABOVE_FLOOR) & (scan.logs < ceiling)
 
 
-def find_caps(rays: list[Ray], integrand: Integrand, log_negligible: float) -> list[Cap]:
-    found = (find(ray, integrand, log_negligible) for ray in rays for find in (_inner_cap, _outer_cap))
-    return [cap for cap in found if cap is not None]
+def find_power_tails(scans: list[Scan], integrand: Integrand, log_negligible: float) -> list[PowerTail]:
+    found = (find(scan, integrand, log_negligible) for scan in scans for find in (_at_pole, _at_infinity))
+    return [power_tail for power_tail in found if power_tail is not None]
 
 
-def _outer_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
-    sound = np.flatnonzero(_usable(ray, integrand)) if ray.is_open else np.empty(0, np.intp)
+def _at_infinity(scan: Scan, integrand: Integrand, log_negligible: float) -> PowerTail | None:
+    sound = np.flatnonzero(_usable(scan, integrand)) if scan.is_open else np.empty(0, np.intp)
     if not sound.size:
         return None
     last = int(sound[-1])
     path = np.arange(last + 1)
-    if _has_died(ray, path, log_negligible):
+    if _has_died(scan, path, log_negligible):
         return None
-    if last == ray.logs.size - 1 or ray.logs[last + 1] > ray.logs[last]:  # cut short by the doubles, or by overflow
-        unknown = Cap(ray, True, ray.distance[last], -1.0, ray.weights[last], ray.weights[last] + 1, np.inf)
-        return _best(ray, path, 64, integrand, outward=True) or unknown
-    if ray.logs[last] > integrand.log_floor + 2 * ABOVE_FLOOR and ray.distance[last] < _OVERFLOW_RANGE:
+    if last == scan.logs.size - 1 or scan.logs[last + 1] > scan.logs[last]:  # cut short by the doubles, or by overflow
+        unknown = PowerTail(scan, True, scan.distance[last], -1.0, scan.weights[last], scan.weights[last] + 1, np.inf)
+        return _best(scan, path, 64, integrand, outward=True) or unknown
+    if scan.logs[last] > integrand.log_floor + 2 * ABOVE_FLOOR and scan.distance[last] < _OVERFLOW_RANGE:
         return None
     # The function may really end here, unless it was a falling power law to the last.
-    cap = _best(ray, path, 32, integrand, outward=True)
-    return cap if cap and cap.power < 0.99 and cap.drift < _POWER_LAW_DRIFT else None
+    power_tail = _best(scan, path, 32, integrand, outward=True)
+    return power_tail if power_tail and power_tail.power < 0.99 and power_tail.drift < _POWER_LAW_DRIFT else None
 
 
-def _inner_cap(ray: Ray, integrand: Integrand, log_negligible: float) -> Cap | None:
-    if integrand.lattice or ray.logs.size < 32:
+def _at_pole(scan: Scan, integrand: Integrand, log_negligible: float) -> PowerTail | None:
+    if integrand.lattice or scan.logs.size < 32:
         return None
-    if ray.anchor:
+    if scan.anchor:
         # A pole rises as steeply from 256 to 16 ulps as from 4096 to 256; a narrow peak levels off.
-        near, far = ray.logs[8] - ray.logs[16], ray.logs[16] - ray.logs[24]
-        if not (near > 0.01 and near > far / 2 and ray.weights[16] > log_negligible):
+        near, far = scan.logs[8] - scan.logs[16], scan.logs[16] - scan.logs[24]
+        if not (near > 0.01 and near > far / 2 and scan.weights[16] > log_negligible):
             return None
         # From 256 ulps out, the nodes of the panels beside the cap are exact.
-        return _best(ray, np.arange(min(ray.logs.size - 1, 100), 15, -1), 85, integrand, outward=False)
-    sound = np.flatnonzero(_usable(ray, integrand))
+        return _best(scan, np.arange(min(scan.logs.size - 1, 100), 15, -1), 85, integrand, outward=False)
+    sound = np.flatnonzero(_usable(scan, integrand))
     if not sound.size:
         return None
     first = int(sound[0])
-    path = np.arange(ray.logs.size - 1, first - 1, -1)
-    if np.ptp(ray.logs[first : first + 32]) < 1e-13:  # level, so a panel will do
+    path = np.arange(scan.logs.size - 1, first - 1, -1)
+    if np.ptp(scan.logs[first : first + 32]) < 1e-13:  # level, so a panel will do
         return None
-    if _has_died(ray, path, log_negligible):
-        if ray.logs[first] <= ray.logs[min(first + 8, ray.logs.size - 1)]:
+    if _has_died(scan, path, log_negligible):
+        if scan.logs[first] <= scan.logs[min(first + 8, scan.logs.size - 1)]:
             return None
         # No panel can hold a pole, however light: cap it where it stops mattering.
-        first = max(int(np.argmax(ray.weights >= log_negligible)) - 2, first)
-        weight = ray.weights[first]
-        return Cap(ray, False, ray.distance[first], 0.5, weight, weight + 5, np.inf)
-    cut_short = first == 0 or ray.logs[first - 1] > ray.logs[first]
-    if not cut_short and ray.distance[first] > 1 / _OVERFLOW_RANGE:
+        first = max(int(np.argmax(scan.weights >= log_negligible)) - 2, first)
+        weight = scan.weights[first]
+        return PowerTail(scan, False, scan.distance[first], 0.5, weight, weight + 5, np.inf)
+    cut_short = first == 0 or scan.logs[first - 1] > scan.logs[first]
+    if not cut_short and scan.distance[first] > 1 / _OVERFLOW_RANGE:
         return None
-    cap = _best(ray, path, 32, integrand, outward=False)
-    return cap if cap and (cut_short or cap.drift < _POWER_LAW_DRIFT) else None
+    power_tail = _best(scan, path, 32, integrand, outward=False)
+    return power_tail if power_tail and (cut_short or power_tail.drift < _POWER_LAW_DRIFT) else None
 
 
-def _has_died(ray: Ray, path: NDArray[np.intp], log_negligible: float) -> bool:
+def _has_died(scan: Scan, path: NDArray[np.intp], log_negligible: float) -> bool:
     """Whether the mass at the end of the path is negligible and falling. However faint, a level one diverges."""
-    end = ray.weights[path[-3:]]
+    end = scan.weights[path[-3:]]
     return bool(end[-1] < log_negligible and not end[-1] > end[0] - 1e-6 > -np.inf)
 
 
-def _best(ray: Ray, path: NDArray[np.intp], tries: int, integrand: Integrand, *, outward: bool) -> Cap | None:
+def _best(scan: Scan, path: NDArray[np.intp], tries: int, integrand: Integrand, *, outward: bool) -> PowerTail | None:
     """The least uncertain cap among the last `tries` points of a path along the ray toward the cap.
 
     The uncertainty is the drift of the exponent between two baselines, carried on over the cap's own length.
     """
-    t, logs, w = np.log(ray.distance[path]), ray.logs[path], ray.weights[path]
+    t, logs, w = np.log(scan.distance[path]), scan.logs[path], scan.weights[path]
     i, baseline = np.nonzero(np.arange(path.size)[-tries:, None] >= 2 * _BASELINES)
     i, baseline = i + max(path.size - tries, 0), _BASELINES[baseline]
 
@@ -141,7 +141,7 @@ def _best(ray: Ray, path: NDArray[np.intp], tries: int, integrand: Integrand, *,
     log_error = log_mass + np.log((noise + drift * (1 + (drift > _SETTLED) / np.abs(decay * length))) / np.abs(decay))
     log_error = np.where(decay > 0, log_error, np.maximum(log_error, log_mass) + 1)
     if integrand.lattice:  # a sum counts whole the term of which the integral has half
-        log_mass += np.log1p(ray.direction * np.minimum(np.exp(logs[i] - log_mass) / 2, 0.5))
+        log_mass += np.log1p(scan.direction * np.minimum(np.exp(logs[i] - log_mass) / 2, 0.5))
     valid = (np.abs(w[i] - decay * np.abs(t[-1] - t[i]) - w[-1]) < 1) & np.isfinite(drift)
 
     # A weight that does not fall diverges if it is a clean power law, or if it climbs ever faster.
@@ -155,4 +155,4 @@ def _best(ray: Ray, path: NDArray[np.intp], tries: int, integrand: Integrand, *,
     else:
         k = int(np.argmin(np.where(valid, log_error, np.inf)))
     power = -decay[k] if outward else decay[k]
-    return Cap(ray, outward, ray.distance[path[i[k]]], power, log_mass[k], log_error[k], drift[k])
+    return PowerTail(scan, outward, scan.distance[path[i[k]]], power, log_mass[k], log_error[k], drift[k])

@@ -1,0 +1,1 @@
+"""Integrating a density or summing a mass function, over all doubles."""

@@ -1,0 +1,1 @@
+"""Verified piecewise polynomials and look-up tables, for large requests."""
