@@ -14,6 +14,7 @@ from distkit.compose.truncation import truncate
 from distkit.distribution.base import Continuous, Discrete, Distribution
 from distkit.distribution.functions import from_cdf, from_logpdf, from_pdf, from_pmf, from_ppf
 from distkit.errors import NumericalError, ParameterError
+from distkit.explanation import explain
 from distkit.families.bernoulli import Bernoulli
 from distkit.families.beta import Beta
 from distkit.families.beta_binomial import BetaBinomial
@@ -87,7 +88,8 @@ from distkit.sampling.latin import LatinHypercube
 from distkit.sampling.sampler import Sampler
 from distkit.sampling.sobol import Sobol
 from distkit.sampling.source import Antithetic, PseudoRandom, Source
-from distkit.simulate.copulas import GaussianCopula, StudentCopula
+from distkit.sampling.streams import Seed, Size
+from distkit.simulate.copulas import Copula, GaussianCopula, StudentCopula
 from distkit.simulate.estimates import Estimate, estimate
 from distkit.simulate.joint import Joint
 
@@ -110,6 +112,7 @@ __all__ = [
     "Compound",
     "Constant",
     "Continuous",
+    "Copula",
     "Curve",
     "Discrete",
     "DiscreteUniform",
@@ -154,6 +157,8 @@ __all__ = [
     "Range",
     "Rayleigh",
     "Sampler",
+    "Seed",
+    "Size",
     "SkewNormal",
     "Sobol",
     "Source",
@@ -171,6 +176,7 @@ __all__ = [
     "count",
     "estimate",
     "exp",
+    "explain",
     "finite",
     "fit",
     "from_cdf",

@@ -9,7 +9,6 @@ import scipy
 from distkit.distribution.base import Distribution
 from distkit.distribution.moments import Moments
 from distkit.distribution.quantiles import Side
-from distkit.distribution.routes import OTHER_TAIL
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY, previous, ulp
@@ -63,7 +62,7 @@ class _Check:
     def tails_agree(self) -> None:
         x, function = self.x, self.law.function
         self._same("cdf + sf = 1", x, function("cdf")(x) + function("sf")(x), np.ones_like(x))
-        for tail, other in OTHER_TAIL.items():
+        for tail, other in (("cdf", "sf"), ("sf", "cdf")):
             plain, log, rest = function(tail)(x), function("log" + tail)(x), function(other)(x)
             self._same(f"exp(log{tail}) = {tail}", x, np.exp(log), plain, self._slack(tail))
             self._same(f"-expm1(log{tail}) = {other}", x, -np.expm1(log), rest, self._slack(other))
@@ -187,7 +186,7 @@ class _Check:
             )
 
     def _least_tail(self, side: Side) -> float:
-        limit = self.dist._dk_setup.pointwise.guards.limits(side.tail_name).quantile
+        limit = self.law.limits(side.tail_name).quantile
         return 0.0 if limit is None else limit.least
 
     def _wobble(self, x: Array) -> Array:

@@ -13,6 +13,8 @@ import numpy as np
 
 import distkit as dk
 from distkit.distribution.law import Law
+from distkit.distribution.plan import TableSizes
+from distkit.distribution.scalars import Scalars, through_array
 
 POINTS = ("pdf", "logpdf", "cdf", "sf", "logcdf", "logsf", "hazard")
 SUMMARIES = ("mean", "var", "skewness", "kurtosis", "entropy")
@@ -71,8 +73,13 @@ def composition(rng):
         return x
 
 
-def _no_claims():
-    return mock.patch.object(Law, "_claims", return_value=False)
+@contextlib.contextmanager
+def _no_shortcuts():
+    with (
+        mock.patch.object(Law, "_claim", return_value=None),
+        mock.patch.object(Scalars, "method", lambda _, name, on_array, limit=0: through_array(on_array)),
+    ):
+        yield
 
 
 def _copy(dist):
@@ -81,12 +88,10 @@ def _copy(dist):
 
 
 def disagreements(dist):
-    """Between the usual answers and those with no claim to take scalars or be smooth, and no table."""
+    """Between the usual answers and those with no scalar path, no claim to be smooth, and no table."""
     law = dist._dk_setup.law
-    law.table_tails, law.table_quantiles = (
-        MANY if size < math.inf else size for size in (law.table_tails, law.table_quantiles)
-    )
-    with _no_claims():
+    law.table_sizes = TableSizes(*(MANY if size < math.inf else size for size in law.table_sizes))
+    with _no_shortcuts():
         slow = _copy(dist)
         x = np.concatenate([slow.ppf(TAILS), slow.isf(TAILS), slow.ppf(np.linspace(0.001, 0.999, 30))])
         x = x[np.isfinite(x)]

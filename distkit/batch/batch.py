@@ -1,7 +1,7 @@
 """The public face of a family with arrays for its parameters."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -89,46 +89,209 @@ class Batch(Model[NDArray[Any]]):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """That of the parameters, broadcast together.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Normal, mu=[[0], [1]], sigma=[1, 2, 3]).shape
+        (2, 3)
+        """
         return np.broadcast_shapes(*(array.shape for array in self._arrays.values()))
 
     def pdf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("pdf", x))
+        """`Distribution.pdf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Uniform, low=0, high=[2, 4]).pdf(1)
+        array([0.5 , 0.25])
+        """
+        return self._dk_evaluate("pdf", x)
 
     def logpdf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("logpdf", x))
+        """`Distribution.logpdf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Exponential, rate=[1, 1]).logpdf([2, 3])
+        array([-2., -3.])
+        """
+        return self._dk_evaluate("logpdf", x)
 
     def pmf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("pmf", x))
+        """`Distribution.pmf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Bernoulli, p=[0.25, 0.5]).pmf(1)
+        array([0.25, 0.5 ])
+        """
+        return self._dk_evaluate("pmf", x)
 
     def logpmf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("logpmf", x))
+        """`Distribution.logpmf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Poisson, rate=[1, 2]).logpmf(0)
+        array([-1., -2.])
+        """
+        return self._dk_evaluate("logpmf", x)
 
     def cdf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("cdf", x))
+        """`Distribution.cdf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Uniform, low=0, high=[2, 4]).cdf(1)
+        array([0.5 , 0.25])
+        """
+        return self._dk_evaluate("cdf", x)
 
     def logcdf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("logcdf", x))
+        """`Distribution.logcdf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Gumbel, loc=[0, 1]).logcdf([0, 1])
+        array([-1., -1.])
+        """
+        return self._dk_evaluate("logcdf", x)
 
     def sf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("sf", x))
+        """`Distribution.sf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Uniform, low=0, high=[2, 4]).sf(1)
+        array([0.5 , 0.75])
+        """
+        return self._dk_evaluate("sf", x)
 
     def logsf(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, lambda elements, x: elements.checked("logsf", x))
+        """`Distribution.logsf` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Exponential, rate=[1, 2]).logsf(3)
+        array([-3., -6.])
+        """
+        return self._dk_evaluate("logsf", x)
 
     def ppf(self, p: ArrayLike) -> Array:
-        return self._dk_evaluate(p, lambda elements, p: elements.quantile("ppf", p, public=True))
+        """`Distribution.ppf` of each element.
+
+        Parameters
+        ----------
+        p : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Poisson, rate=[3, 30]).ppf(0.5)
+        array([ 3., 30.])
+        """
+        return self._dk_evaluate("ppf", p)
 
     def isf(self, q: ArrayLike) -> Array:
-        return self._dk_evaluate(q, lambda elements, q: elements.quantile("isf", q, public=True))
+        """`Distribution.isf` of each element.
+
+        Parameters
+        ----------
+        q : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Uniform, low=0, high=[4, 8]).isf(0.25)
+        array([3., 6.])
+        """
+        return self._dk_evaluate("isf", q)
 
     def ilogcdf(self, log_p: ArrayLike) -> Array:
-        return self._dk_evaluate(log_p, lambda elements, log_p: elements.quantile("ilogcdf", log_p, public=True))
+        """`Distribution.ilogcdf` of each element.
+
+        Parameters
+        ----------
+        log_p : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Gumbel, loc=[1, 2]).ilogcdf(-1)
+        array([1., 2.])
+        """
+        return self._dk_evaluate("ilogcdf", log_p)
 
     def ilogsf(self, log_q: ArrayLike) -> Array:
-        return self._dk_evaluate(log_q, lambda elements, log_q: elements.quantile("ilogsf", log_q, public=True))
+        """`Distribution.ilogsf` of each element.
+
+        Parameters
+        ----------
+        log_q : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Exponential, rate=[1, 2]).ilogsf(-1000)
+        array([1000.,  500.])
+        """
+        return self._dk_evaluate("ilogsf", log_q)
 
     def hazard(self, x: ArrayLike) -> Array:
-        return self._dk_evaluate(x, Elements.hazard)
+        """`Distribution.hazard` of each element.
+
+        Parameters
+        ----------
+        x : array_like
+            It broadcasts with the parameters.
+
+        Examples
+        --------
+        >>> dk.Batch(dk.Exponential, rate=[1, 2]).hazard(5)
+        array([1., 2.])
+        """
+        return self._dk_evaluate("hazard", x)
 
     def _dk_draw(self, feed: Feed) -> NDArray[Any]:
         shape = self.shape
@@ -146,11 +309,11 @@ class Batch(Model[NDArray[Any]]):
         flat = out.reshape(-1)
         for span, elements in self._blocks(out.shape, LONG_BLOCK):
             count = span.stop - span.start
-            draws = elements.bound("sample")(count, feed.rng) if uniforms is None else None
+            draws = elements.hook("sample")(count, feed.rng) if uniforms is None else None
             if draws is None:
                 elements.instance._dk_check_inversion(feed.design and "a source")
                 p = independent(range(1), span, feed.rng)[0] if uniforms is None else uniforms[span]
-                draws = self._apart(lambda elements, p: elements.quantile("ppf", p), elements, p)
+                draws = self._checked_apart(elements, "ppf", p, guarded=False)
             if np.shape(draws) != (count,):
                 raise ParameterError(
                     f"{self.family.__name__}._sample must return {count} draws, got shape {np.shape(draws)}"
@@ -162,10 +325,11 @@ class Batch(Model[NDArray[Any]]):
     def _blocks(self, shape: tuple[int, ...], length: int) -> Iterator[tuple[slice, Elements]]:
         arrays = {name: np.broadcast_to(array, shape) for name, array in self._arrays.items()}
         for span in spans(math.prod(shape), length):
-            yield span, Elements(self.family, {name: run(array, span) for name, array in arrays.items()}, self._shared)
+            block = {name: run(array, span) for name, array in arrays.items()}
+            yield span, Elements(self.family, span.stop - span.start, block, self._shared)
 
     @quietly
-    def _dk_evaluate(self, x: ArrayLike, function: Callable[[Elements, Array], Array]) -> Array:
+    def _dk_evaluate(self, name: str, x: ArrayLike) -> Array:
         values = real_array(x, "the argument")
         _joined(self._labels, "the argument", x)
         try:
@@ -174,18 +338,18 @@ class Batch(Model[NDArray[Any]]):
             raise ParameterError(f"an argument of shape {values.shape} does not broadcast with {self.shape}") from None
         out = np.empty(values.shape)
         for span, elements in self._blocks(out.shape, BLOCK):
-            out.reshape(-1)[span] = self._apart(function, elements, run(values, span).astype(np.float64))
+            out.reshape(-1)[span] = self._checked_apart(elements, name, run(values, span).astype(np.float64))
         return out
 
-    def _apart(self, function: Callable[[Elements, Array], Array], elements: Elements, x: Array) -> Array:
-        """`function` of a block. A hook that reduces over a parameter takes arrays, yet mixes up the elements.
+    def _checked_apart(self, elements: Elements, name: str, x: Array, guarded: bool = True) -> Array:
+        """A method of a block. A hook that reduces over a parameter takes arrays, yet mixes up the elements.
 
         So the first and the last are tried alone, once. The tests do that for the built-in families.
         """
-        values = function(elements, x)
+        values = elements.call(name, x, guarded)
         if x.size > 1 and _TRIED not in vars(self) and not self.family.__module__.startswith("distkit."):
             for k in (0, x.size - 1):
-                alone = function(elements.only(np.array([k])), x[[k]])
+                alone = elements.only(np.array([k])).call(name, x[[k]], guarded)
                 if not np.isclose(alone[0], values[k], rtol=_MIXED, atol=1e-12, equal_nan=True):
                     raise ParameterError(
                         f"an element of {self.family.__name__} gives {alone[0]} alone, but {values[k]} in a Batch; its "

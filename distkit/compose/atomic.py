@@ -1,13 +1,17 @@
 """Laws that are a finite list of atoms."""
 
+from typing import TYPE_CHECKING, Any, overload
+
 import attrs
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, kept
+from distkit.compose.kinds import Kind
 from distkit.compose.part import as_number, require_distribution
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Discrete, Distribution, Scalar, Whole
+from distkit.inverters.base import Inverter
 from distkit.numerics.arrays import Array
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.steps import accumulate, locate, look_up, quantile_index
@@ -24,9 +28,8 @@ class Atomic(Composite):
     _has_atoms = _dk_is_atomic = _has_density = True
     points = ()
 
-    @property
-    def _dk_lattice(self) -> bool:
-        return self.on_lattice
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Discrete if self.on_lattice else None
 
     @property
     def support(self) -> tuple[float, float]:
@@ -66,18 +69,14 @@ def _as_value(value: float) -> float:
 
 
 @attrs.frozen(slots=False, repr=False)
-class Constant(Composite):
-    """All mass on one value. An int gives int64 draws, and keeps a composition of lattices on the lattice."""
-
+class _Point(Composite):
     value: float = attrs.field(converter=_as_value, eq=repr)
 
     _has_atoms = _dk_is_atomic = _has_density = True
-    _table_quantiles = np.inf
     points = ()
 
-    @property
-    def _dk_lattice(self) -> bool:
-        return isinstance(self.value, int)
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Discrete if isinstance(self.value, int) else None
 
     @property
     def support(self) -> tuple[float, float]:
@@ -103,6 +102,34 @@ class Constant(Composite):
 
     def _describe(self) -> str:
         return f"Constant({self.value!r})"
+
+
+class Constant(_Point):
+    """All mass on one value.
+
+    Parameters
+    ----------
+    value : int or float
+        An int makes it a `Discrete`, and keeps a composition of those on the integers.
+
+    Examples
+    --------
+    >>> dk.Constant(3).sample(2)
+    array([3, 3])
+    """
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __new__(cls, value: Whole, *, inverter: Inverter | None = None) -> "_DiscreteConstant": ...
+        @overload
+        def __new__(cls, value: Scalar, *, inverter: Inverter | None = None) -> "Constant": ...
+        def __new__(cls, *_: Any, **__: Any) -> Any: ...
+
+
+if TYPE_CHECKING:
+
+    class _DiscreteConstant(Discrete, Constant): ...
 
 
 def as_distribution(value: object, name: str) -> Distribution:

@@ -3,23 +3,24 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from distkit.compose.kinds import Kind, as_kind, blank, common_kind, kind_of, operation_of
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
-from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.decimals import Spacing
-from distkit.numerics.elementwise import full, patch
+from distkit.numerics.elementwise import full
 
 T = TypeVar("T")
 
@@ -42,13 +43,28 @@ def kept(compute: Callable[[Any], T]) -> T:
 
 
 @attrs.frozen(slots=False, repr=False)
-class Composite(Distribution):
+class Composite(Distribution[float, Array]):
     """An operation gives `_tail`, `_density`, `_mass`, `_quantile` and what else it knows exactly.
 
-    The base derives the rest. By default the result is of the kind that its operands are.
+    They become its hooks, and the plan derives the rest. By default it is of the kind that all its operands are.
     """
 
+    def __attrs_post_init__(self) -> None:
+        as_kind(self, self._kind(self._dk_operands))
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return common_kind(operands)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return blank, (operation_of(self), kind_of(self)), self.__getstate__()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if kind_of(self) is None:  # release 0.2.0 stored no kind
+            Composite.__attrs_post_init__(self)
+
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        """P(X > x) if `upper`, else P(X <= x). Its log is asked for only where the plain value underflows."""
         raise NotImplementedError
 
     def _density(self, x: Array, log: bool) -> Array:
@@ -82,23 +98,17 @@ class Composite(Distribution):
     def _sf(self, x: Array, /) -> Array:
         return self._tail(x, True, False)
 
-    def _logcdf(self, x: Array, /) -> Array:
-        return self._log_tail(x, False)
+    def _dk_far_logcdf(self, x: Array, /) -> Array:
+        return self._tail(x, False, True)
 
-    def _logsf(self, x: Array, /) -> Array:
-        return self._log_tail(x, True)
+    def _dk_far_logsf(self, x: Array, /) -> Array:
+        return self._tail(x, True, True)
 
     def _ppf(self, p: Array, /) -> Array:
         return self._quantile(p, False)
 
     def _isf(self, q: Array, /) -> Array:
         return self._quantile(q, True)
-
-    def _log_tail(self, x: Array, upper: bool) -> Array:
-        """So `_tail` need give a log only where the plain value underflows."""
-        plain = self._tail(x, upper, False)
-        logs = patch(np.log(plain), plain > 0.9, lambda x: np.log1p(-self._tail(x, not upper, False)), x)
-        return patch(logs, logs < LOG_FAR_TAIL, lambda x: self._tail(x, upper, True), x)
 
     def _atoms(self) -> ArrayLike:
         return np.concatenate([part.law.atoms[0] for part in self._parts])
@@ -113,13 +123,18 @@ class Composite(Distribution):
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
         return Limits.combine((1.0, part.limits(upper)) for part in self._parts)
 
+    #: The relative error that the operation itself adds to those of its parts.
+    _dk_rtol = 0.0
+    #: How `explain` names the source of its functions.
+    _dk_method_name = "the parts' functions"
+
     @property
     def _parts(self) -> list[Part]:
         return [Part(operand) for operand in self._dk_operands]
 
     @property
-    def _dk_lattice(self) -> bool:
-        return all(operand._dk_lattice for operand in self._dk_operands)
+    def _dk_takes_scalars(self) -> bool:
+        return False
 
     @property
     def _has_atoms(self) -> bool:
@@ -148,33 +163,17 @@ class Composite(Distribution):
         parts = self._parts
         return thinned(np.concatenate([np.empty(0), *(landmarks(part, len(parts) > _FEW_PARTS) for part in parts)]))
 
-    @property
-    def _table_draws(self) -> float | None:
-        """A table is the fastest for a smooth law. Drawing from the parts honours what is plugged into them."""
-        is_costly = any(part.dist._dk_operands and part.law.table_draws == math.inf for part in self._parts)
-        return (
-            math.inf
-            if self._dk_setup.law.has("sample") and (self._has_atoms or self._is_plugged or is_costly)
-            else 2**18
-        )
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        """Drawing from the parts is faster than a table where there are atoms, and honours what is plugged in."""
+        has_slow_table = any(p.dist._dk_operands and p.law.table_sizes.draws == math.inf for p in self._parts)
+        from_parts = self._dk_setup.law.has("sample") and (self._has_atoms or self._is_plugged or has_slow_table)
+        draws = math.inf if from_parts else 2**18
+        return usual._replace(draws=draws) if self._has_atoms else TableSizes(draws, 2**13, 2**16)
 
-    @property
-    def _table_quantiles(self) -> float | None:
-        if self._has_atoms and not self._dk_lattice:  # atoms are looked up, and each costs a table some pieces
-            return math.inf if self._dk_is_atomic else 2**17
-        return 2**13
-
-    @property
-    def _table_tails(self) -> float | None:
-        return 2**16
-
-    def _dk_unused_hooks(self) -> set[str]:
-        unused = set()
-        if not self._has_atoms or (self._dk_lattice and not self._has_density):
-            unused |= {"pmf", "logpmf"}
-        if self._dk_is_atomic or not self._has_density:
-            unused |= {"pdf", "logpdf"}
-        return unused
+    def _dk_unused_hooks(self) -> frozenset[str]:
+        has_masses = self._has_atoms and (self._has_density or not self._dk_lattice)
+        has_density = self._has_density and not self._dk_is_atomic
+        return frozenset(("pmf", "logpmf") * (not has_masses) + ("pdf", "logpdf") * (not has_density))
 
     def _dk_label(self, attribute: str = "") -> str:
         text = self._describe()

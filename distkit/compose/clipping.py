@@ -1,6 +1,7 @@
 """Moving the mass beyond two bounds onto them."""
 
 import math
+from typing import overload
 
 import attrs
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, draws_of
+from distkit.compose.kinds import Kind
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.truncation import Truncated, as_bounds, describe_bounds
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Discrete, Distribution, RealValued, Scalar, Whole
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
@@ -20,8 +22,24 @@ from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
 
 
-def clip(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
-    """The law of min(max(X, low), high), which has an atom on each bound that cuts."""
+@overload
+def clip(dist: Discrete, low: Whole | None = None, high: Whole | None = None) -> Discrete: ...
+@overload
+def clip(dist: Distribution, low: float | None = None, high: float | None = None) -> RealValued: ...
+def clip(dist: Distribution, low: Scalar | None = None, high: Scalar | None = None) -> Distribution:
+    """The law of min(max(X, low), high), which has an atom on each bound that cuts.
+
+    Parameters
+    ----------
+    dist : Distribution
+    low, high : float, optional
+        The bounds.
+
+    Examples
+    --------
+    >>> dk.clip(dk.Uniform(0, 4), high=3).pmf(3)
+    0.25
+    """
     base, (low, high) = Part(require_distribution(dist, "dist")), as_bounds(low, high)
     return Clipped(dist, base.as_atom(low), base.as_atom(high))
 
@@ -41,9 +59,9 @@ class Clipped(Composite):
         base = Part(self.base)
         return float(min(max(base.low, self.low), self.high)), float(max(min(base.high, self.high), self.low))
 
-    @property
-    def _dk_lattice(self) -> bool:
-        return self.base._dk_lattice and all(isinstance(b, int) or math.isinf(b) for b in (self.low, self.high))
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        are_whole = all(isinstance(bound, int) or math.isinf(bound) for bound in (self.low, self.high))
+        return Discrete if self.base._dk_lattice and are_whole else None
 
     @property
     def _has_atoms(self) -> bool:

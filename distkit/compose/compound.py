@@ -1,6 +1,7 @@
 """The total of a random number of independent draws."""
 
 import math
+from typing import TYPE_CHECKING, Any, overload
 
 import attrs
 import numpy as np
@@ -11,13 +12,16 @@ from distkit.compose.atomic import Constant
 from distkit.compose.base import draws_of, kept
 from distkit.compose.cumulants import WithCumulants, cumulant
 from distkit.compose.generating import generating_function
+from distkit.compose.kinds import Kind
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.tabulated import as_law, numeric_limits
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.expectation import expectation
 from distkit.distribution.limits import Limits
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError, ParameterError
+from distkit.inverters.base import Inverter
 from distkit.numerics.arrays import LONG_BLOCK, Array, quietly, spans
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import branch
@@ -31,13 +35,12 @@ _MAX_CLAIMS = 4e9
 
 
 @attrs.frozen(slots=False, repr=False)
-class Compound(WithCumulants):
-    """X1 + ... + XN, with N from `count`, a distribution on 0, 1, ..., and each X from `severity`."""
-
+class _RandomSum(WithCumulants):
     count: Distribution
     severity: Distribution
 
-    _has_density = True
+    _has_density, _dk_rtol = True, 1e-6
+    _dk_method_name = "numeric convolution"
 
     @quietly
     def __attrs_post_init__(self) -> None:
@@ -45,6 +48,10 @@ class Compound(WithCumulants):
         count = Part(require_distribution(self.count, "count"))
         if not count.law.lattice or (count.low < 0 and count.tail(at(-1), False, True)[0] > -math.inf):
             raise ParameterError(f"count must be a distribution on the integers 0, 1, ..., got {self.count!r}")
+        super().__attrs_post_init__()
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Discrete if self.severity._dk_lattice else None
 
     @property
     def _dk_operands(self) -> tuple[Distribution, ...]:
@@ -122,11 +129,9 @@ class Compound(WithCumulants):
     def _mass(self, x: Array, log: bool) -> Array:
         return branch(self._is_zero(x), lambda x: self._tail(x, False, log), lambda x: self._equivalent.mass(x, log), x)
 
-    @property
-    def _table_draws(self) -> float:
-        if self._is_plugged:
-            return math.inf
-        return _CLAIMS_PER_TABLE / max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        draws = math.inf if self._is_plugged else _CLAIMS_PER_TABLE / self._usual_count
+        return super()._dk_table_sizes(usual)._replace(draws=draws)
 
     def _sample(self, size: int, rng: Generator, /) -> Array:
         if isinstance(self.severity, Constant):
@@ -164,3 +169,37 @@ class Compound(WithCumulants):
 
     def _describe(self) -> str:
         return f"Compound({self.count!r}, {self.severity!r})"
+
+
+class Compound(_RandomSum):
+    """X1 + ... + XN: the total of a random number of independent draws, such as a year's claims.
+
+    Parameters
+    ----------
+    count : Discrete
+        The law of N, on 0, 1, 2, ...
+    severity : Distribution
+        The law of each X.
+
+    Examples
+    --------
+    >>> dk.Compound(dk.Poisson(3), dk.Exponential(rate=0.5)).mean()
+    6.0
+    """
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __new__(
+            cls, count: Distribution, severity: Discrete, *, inverter: Inverter | None = None
+        ) -> "_DiscreteCompound": ...
+        @overload
+        def __new__(
+            cls, count: Distribution, severity: Distribution, *, inverter: Inverter | None = None
+        ) -> "Compound": ...
+        def __new__(cls, *_: Any, **__: Any) -> Any: ...
+
+
+if TYPE_CHECKING:
+
+    class _DiscreteCompound(Discrete, Compound): ...

@@ -9,6 +9,7 @@ from distkit.compose.atomic import Atomic
 from distkit.compose.base import Rewritten
 from distkit.distribution.base import Distribution
 from distkit.distribution.far_tails import is_tabulated, with_cut_list, with_far_tails
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, Values
@@ -30,10 +31,10 @@ class WithCumulants(Rewritten):
     def _cumulant(self, order: int, unit: float) -> float:
         raise NotImplementedError
 
-    @property
-    def _table_quantiles(self) -> float | None:
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
         """Between atoms each quantile is solved, so a table pays early."""
-        return 2**14 if self._has_atoms and not self._dk_is_atomic else super()._table_quantiles
+        sizes = super()._dk_table_sizes(usual)
+        return sizes._replace(quantiles=2**14) if self._has_atoms and not self._dk_is_atomic else sizes
 
     def _dk_spacing(self) -> Spacing | None:
         spacing = self._spacing_of_terms

@@ -4,6 +4,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable
+from typing import overload
 
 import attrs
 import numpy as np
@@ -12,38 +13,73 @@ from numpy.random import Generator
 from distkit.compose.atomic import Constant, as_distribution
 from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.clipping import clip
+from distkit.compose.kinds import as_kind, common_kind
 from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part
-from distkit.distribution.base import Distribution
-from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued, Whole
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import full, lesser, patch
 from distkit.numerics.logs import log1p
 
 
-def minimum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
-    """The law of the least of independent draws, one from each."""
+@overload
+def minimum(first: Continuous, /, *others: Continuous) -> Continuous: ...
+@overload
+def minimum(first: Discrete | Whole, /, *others: Discrete | Whole) -> Discrete: ...
+@overload
+def minimum(first: Distribution | float, /, *others: Distribution | float) -> RealValued: ...
+def minimum(first: object, /, *others: object) -> Distribution:
+    """The law of the least of independent draws, one from each.
+
+    Parameters
+    ----------
+    first, *others : Distribution or float
+        A number stands for a `Constant`.
+
+    Examples
+    --------
+    >>> round(dk.minimum(dk.Exponential(rate=1), dk.Exponential(rate=3)).mean(), 9)
+    0.25
+    """
     return _extreme((first, *others), is_least=True)
 
 
-def maximum(first: Distribution | float, /, *others: Distribution | float) -> Distribution:
-    """The law of the greatest of independent draws, one from each."""
+@overload
+def maximum(first: Continuous, /, *others: Continuous) -> Continuous: ...
+@overload
+def maximum(first: Discrete | Whole, /, *others: Discrete | Whole) -> Discrete: ...
+@overload
+def maximum(first: Distribution | float, /, *others: Distribution | float) -> RealValued: ...
+def maximum(first: object, /, *others: object) -> Distribution:
+    """The law of the greatest of independent draws, one from each.
+
+    Parameters
+    ----------
+    first, *others : Distribution or float
+        A number stands for a `Constant`.
+
+    Examples
+    --------
+    >>> dk.maximum(dk.Uniform(), dk.Uniform()).cdf(0.5)
+    0.25
+    """
     return _extreme((first, *others), is_least=False)
 
 
-def _extreme(arguments: tuple[Distribution | float, ...], is_least: bool) -> Distribution:
+def _extreme(arguments: tuple[object, ...], is_least: bool) -> Distribution:
     """The greatest of a greatest is one flat list, so that folding many laws nests nothing."""
     dists = [as_distribution(dist, "each argument") for dist in arguments]
     opened = [
-        dist.dists if type(dist) is Extreme and dist.is_least == is_least and dist.inverter is None else None
+        dist.dists if isinstance(dist, Extreme) and dist.is_least == is_least and dist.inverter is None else None
         for dist in dists
     ]
     flat = [(dist,) if inner is None else inner for dist, inner in zip(dists, opened, strict=True)]
-    result = Extreme(flat[0] + tuple(itertools.chain.from_iterable(flat[1:])), is_least)
+    result = as_kind(Extreme(flat[0] + tuple(itertools.chain.from_iterable(flat[1:])), is_least), common_kind(dists))
     return note_flattened(result, [(dist, inner is not None) for dist, inner in zip(dists, opened, strict=True)])
 
 
@@ -53,6 +89,9 @@ class Extreme(Composite):
 
     dists: tuple[Distribution, ...]
     is_least: bool
+
+    def __attrs_post_init__(self) -> None:
+        """The caller sets the kind, since a look at every operand would make a long fold quadratic."""
 
     @property
     def _dk_operands(self) -> tuple[Distribution, ...]:
@@ -70,7 +109,7 @@ class Extreme(Composite):
         return all(p.law.is_atomic or (p.low >= high if self.is_least else p.high <= low) for p in self._parts)
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return not self._has_atoms
 
     @property
@@ -141,9 +180,9 @@ class Extreme(Composite):
 
     @property
     def _laws(self) -> list[Distribution]:
-        return [dist for dist in self.dists if type(dist) is not Constant]
+        return [dist for dist in self.dists if not isinstance(dist, Constant)]
 
-    def _dk_unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> frozenset[str]:
         return super()._dk_unused_hooks() | (set() if len(self._laws) == 1 else {"expect_through_parts"})
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:

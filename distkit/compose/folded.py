@@ -7,10 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.base import Rewritten, draws_of, kept
+from distkit.compose.kinds import Kind
 from distkit.compose.maps import Arithmetic
-from distkit.compose.mixture import Mixture
+from distkit.compose.mixture import WeightedChoice
 from distkit.compose.part import Part, at
-from distkit.compose.transformed import through
+from distkit.compose.transformed import kind_after, through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Distribution
 from distkit.distribution.limits import Limits
@@ -34,12 +35,11 @@ class Folded(Rewritten):
         return (self.base,)
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return not self._has_atoms
 
-    @property
-    def _dk_lattice(self) -> bool:
-        return self.base._dk_lattice and self.negative.keeps_integers and self.positive.keeps_integers
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return kind_after(self.base, (self.negative, self.positive))
 
     @property
     @quietly
@@ -76,14 +76,14 @@ class Folded(Rewritten):
 
 
 @attrs.frozen(slots=False, repr=False)
-class _Sides(Mixture):
+class _Sides(WeightedChoice):
     """A mixture whose weights are given as logs, since one side may underflow."""
 
     components: tuple[Distribution, ...] = attrs.field(kw_only=True)
     logs: tuple[float, ...] = attrs.field(kw_only=True)
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return not self._has_atoms
 
     @kept

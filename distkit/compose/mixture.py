@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import attrs
 import numpy as np
@@ -14,15 +14,17 @@ from numpy.typing import ArrayLike
 from distkit.compose.atomic import as_distribution
 from distkit.compose.base import Composite, draws_of, kept
 from distkit.compose.cumulants import cumulant
+from distkit.compose.kinds import operation_of
 from distkit.compose.nesting import nesting_of
 from distkit.compose.part import Part
-from distkit.distribution.base import Distribution
-from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution.base import Continuous, Discrete, Distribution, Whole
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.errors import ParameterError
 from distkit.integrate.integral import Integral
+from distkit.inverters.base import Inverter
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, full, outside, patch, via_array
 from distkit.parameters import frozen_array, non_negative
@@ -48,8 +50,8 @@ def _as_weights(weights: ArrayLike | None) -> tuple[float, ...] | None:
 
 
 @attrs.frozen(slots=False, repr=False)
-class Mixture(Composite):
-    """A draw comes from each component in proportion to its weight. Weights are equal by default."""
+class WeightedChoice(Composite):
+    """The workings of `Mixture`, whose own class holds only its documentation and its types."""
 
     components: tuple[Distribution, ...] = attrs.field(converter=_as_components)
     weights: tuple[float, ...] | None = attrs.field(default=None, converter=_as_weights)
@@ -64,9 +66,10 @@ class Mixture(Composite):
             pairs = [pair for share, part in self._shares for pair in self._spread_out(share, part)]
             object.__setattr__(self, "weights", tuple(share for share, _ in pairs))
             object.__setattr__(self, "components", tuple(part for _, part in pairs))
+        super().__attrs_post_init__()
 
     def _absorbs(self, part: Any) -> bool:
-        is_plain = type(part) is type(self) is Mixture and part.inverter is None
+        is_plain = operation_of(part) is operation_of(self) is Mixture and part.inverter is None
         return is_plain and nesting_of(part).depth > _KEPT_DEPTH and len(part.components) <= len(self.components)
 
     def _spread_out(self, share: float, part: Any) -> list[tuple[float, Distribution]]:
@@ -104,7 +107,7 @@ class Mixture(Composite):
         return [(float(np.log(weight / self._total)), part) for weight, part in self._weighted]
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return not self._has_atoms
 
     def _average(self, function: Callable[[Part, Array, bool], Array], x: Array, log: bool) -> Array:
@@ -231,3 +234,51 @@ class Mixture(Composite):
     def _describe(self) -> str:
         weights = "" if self.weights is None else f", weights={list(self.weights)!r}"
         return f"Mixture({list(self.components)!r}{weights})"
+
+
+class Mixture(WeightedChoice):
+    """A draw comes from each component in proportion to its weight.
+
+    Parameters
+    ----------
+    components : iterable of Distribution or float
+        A number stands for a `Constant`.
+    weights : array_like, optional
+        At least 0, one for each component. Equal by default.
+
+    Examples
+    --------
+    >>> dk.Mixture([0, dk.Exponential(rate=1)], [3, 1]).pmf(0)
+    0.75
+    """
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __new__(
+            cls, components: Iterable[Continuous], weights: ArrayLike | None = None, *, inverter: Inverter | None = None
+        ) -> "_ContinuousMixture": ...
+        @overload
+        def __new__(
+            cls,
+            components: Iterable[Discrete | Whole],
+            weights: ArrayLike | None = None,
+            *,
+            inverter: Inverter | None = None,
+        ) -> "_DiscreteMixture": ...
+        @overload
+        def __new__(
+            cls,
+            components: Iterable[Distribution | float],
+            weights: ArrayLike | None = None,
+            *,
+            inverter: Inverter | None = None,
+        ) -> "Mixture": ...
+        def __new__(cls, *_: Any, **__: Any) -> Any: ...
+
+
+if TYPE_CHECKING:
+
+    class _ContinuousMixture(Continuous, Mixture): ...
+
+    class _DiscreteMixture(Discrete, Mixture): ...

@@ -1,6 +1,7 @@
 """What the operators, `exp` and `log` build."""
 
 import math
+from typing import overload
 
 import attrs
 import numpy as np
@@ -14,7 +15,7 @@ from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.sums import add, has_closed_forms
 from distkit.compose.transformed import Transformed, through
 from distkit.compose.truncation import Truncated
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Distribution, RealValued
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import quietly
 
@@ -48,22 +49,51 @@ def operate(operator: str, left: object, right: object) -> Distribution:
     return _power(dist, number) if dist is left else _exponential(number, dist)
 
 
+@overload
+def exp(dist: Continuous) -> Continuous: ...
+@overload
+def exp(dist: Distribution) -> RealValued: ...
 def exp(dist: Distribution) -> Distribution:
-    """The law of exp(X)."""
+    """The law of exp(X).
+
+    Parameters
+    ----------
+    dist : Distribution
+
+    Examples
+    --------
+    >>> dk.exp(dk.Normal()).median()
+    1.0
+    """
     return through(require_distribution(dist, "dist"), _EXP)
 
 
+@overload
+def log(dist: Continuous) -> Continuous: ...
+@overload
+def log(dist: Distribution) -> RealValued: ...
 @quietly
 def log(dist: Distribution) -> Distribution:
-    """The law of log(X), for a positive X."""
-    if type(dist) is Transformed and dist.inverter is None and dist.maps[-1] == _EXP and not dist.base._dk_lattice:
+    """The law of log(X).
+
+    Parameters
+    ----------
+    dist : Distribution
+        With no mass at 0 or below.
+
+    Examples
+    --------
+    >>> round(dk.log(dk.Uniform()).mean(), 9)
+    -1.0
+    """
+    if isinstance(dist, Transformed) and dist.inverter is None and dist.maps[-1] == _EXP and not dist.base._dk_lattice:
         return attrs.evolve(dist, maps=dist.maps[:-1]) if len(dist.maps) > 1 else dist.base  # exp could overflow
     _require_no_zero(require_distribution(dist, "dist"), "log")
     return through(_non_negative(dist, "log"), Arithmetic("log", 0, True))
 
 
 def _linear(dist: Distribution, step: Arithmetic, scale: float, shift: float) -> Distribution:
-    if type(dist) is Constant and not is_plugged(dist):
+    if isinstance(dist, Constant) and not is_plugged(dist):
         value = through(dist, step).support[0]
         return Constant(int(value) if dist._dk_lattice and step.keeps_integers else value)
     closed = dist._affine(scale, shift) if has_closed_forms(dist, "_affine") else None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import overload
 
 import attrs
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.random import Generator
 
 from distkit.compose.base import Composite, kept
 from distkit.compose.part import Part, require_distribution
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued
 from distkit.distribution.between import log_between
-from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.limits import Limits
+from distkit.distribution.plan import TableSizes
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.errors import NumericalError, ParameterError
 from distkit.families.beta import Beta
 from distkit.numerics import beta
@@ -23,9 +25,29 @@ from distkit.numerics.elementwise import branch, patch
 from distkit.parameters import positive_count
 
 
+@overload
+def order_statistic(dist: Continuous, *, k: int, n: int) -> Continuous: ...
+@overload
+def order_statistic(dist: Discrete, *, k: int, n: int) -> Discrete: ...
+@overload
+def order_statistic(dist: Distribution, *, k: int, n: int) -> RealValued: ...
 @quietly
 def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
-    """The law of the k-th smallest of n independent draws: the least for k = 1, the greatest for k = n."""
+    """The law of the k-th smallest of n independent draws.
+
+    Parameters
+    ----------
+    dist : Distribution
+    k : int
+        From 1, the least, to n, the greatest.
+    n : int
+        The number of draws.
+
+    Examples
+    --------
+    >>> round(dk.order_statistic(dk.Uniform(), k=2, n=9).mean(), 9)
+    0.2
+    """
     result = OrderStatistic(require_distribution(dist, "dist"), k, n)
     for upper in (False, True):
         if (limit := Part(dist).limits(upper).quantile) and result._shapes(upper)[0] / result.n < limit.least:
@@ -46,6 +68,7 @@ class OrderStatistic(Composite):
     def __attrs_post_init__(self) -> None:
         if self.k > self.n:
             raise ParameterError(f"k must not exceed n, got k={self.k} and n={self.n}")
+        super().__attrs_post_init__()
 
     @property
     def _dk_operands(self) -> tuple[Distribution, ...]:
@@ -59,7 +82,7 @@ class OrderStatistic(Composite):
     def _is_smooth(self) -> bool:
         return not self._has_atoms and Part(self.base).law.is_smooth
 
-    _takes_scalars = _is_smooth
+    _dk_takes_scalars = _is_smooth
 
     def _shapes(self, upper: bool) -> tuple[float, float]:
         return (self.n + 1.0 - self.k, 1.0 * self.k) if upper else (1.0 * self.k, self.n + 1.0 - self.k)
@@ -135,10 +158,9 @@ class OrderStatistic(Composite):
         share = self._shapes(upper)[0] / (self.n + 1)
         return base.law.blur + float(np.ptp(base.quantile(share * (1 + 4 * EPS * np.array([-1, 1])), upper)))
 
-    @property
-    def _table_draws(self) -> float:
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
         """An incomplete beta function takes longer the larger its smaller shape, and so does a table."""
-        return 2**17 if min(self._shapes(False)) < 1e5 else math.inf
+        return super()._dk_table_sizes(usual)._replace(draws=2**17 if min(self._shapes(False)) < 1e5 else math.inf)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         """A beta draw as the shares of two gamma draws, which keeps the digits of both tails."""

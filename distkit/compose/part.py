@@ -59,7 +59,7 @@ class Part:
         return bound if snapped == bound else snapped
 
     def limits(self, upper: bool) -> Limits:
-        return self.setup.pointwise.guards.limits("sf" if upper else "cdf")
+        return self.law.limits("sf" if upper else "cdf")
 
 
 def at(x: float) -> Array:

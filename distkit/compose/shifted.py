@@ -100,7 +100,7 @@ class Shifted(Composite):
         total = self._add_up(Part(self.rest).mass, x)
         return np.log(total) if log else total
 
-    def _dk_unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> frozenset[str]:
         return super()._dk_unused_hooks() | {"atoms", "kinks"}
 
     def _describe(self) -> str:

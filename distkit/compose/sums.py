@@ -13,13 +13,14 @@ from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
 from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.kinds import Kind, as_kind, common_kind, kind_of
 from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part, at
 from distkit.compose.shifted import MAX_SHIFTS, Shifted
 from distkit.compose.tabulated import as_law, numeric_limits
 from distkit.compose.wide_sum import WideSum
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array, quietly
@@ -39,7 +40,7 @@ def has_closed_forms(dist: Distribution, hook: str) -> bool:
 
 def add(left: Distribution, right: Distribution) -> Distribution:
     for dist, other in ((left, right), (right, left)):
-        if type(other) is Constant and not is_plugged(other):
+        if isinstance(other, Constant) and not is_plugged(other):
             return dist + other.value
     first, second = _terms(left), _terms(right)
     near, rest = list(first[-_NEIGHBOURS:]), []
@@ -51,13 +52,16 @@ def add(left: Distribution, right: Distribution) -> Distribution:
         else:
             rest.append(term)
     terms = first[:-_NEIGHBOURS] + tuple(near + rest) + second[_NEIGHBOURS:]
-    return (
-        terms[0] if len(terms) == 1 else note_flattened(Sum(terms), [(left, len(first) > 1), (right, len(second) > 1)])
+    if len(terms) == 1:
+        return terms[0]
+    result = Sum(terms)
+    return note_flattened(
+        as_kind(result, result._kind((left, right))), [(left, len(first) > 1), (right, len(second) > 1)]
     )
 
 
 def _terms(dist: Distribution) -> tuple[Distribution, ...]:
-    return dist.terms if type(dist) is Sum and dist.inverter is None else (dist,)
+    return dist.terms if isinstance(dist, Sum) and dist.inverter is None else (dist,)
 
 
 def _closed_sum(first: Distribution, second: Distribution) -> Distribution | None:
@@ -76,7 +80,14 @@ def _closed_sum(first: Distribution, second: Distribution) -> Distribution | Non
 class Sum(WithCumulants):
     terms: tuple[Distribution, ...]
 
-    _has_density = True
+    _has_density, _dk_rtol = True, 1e-8
+    _dk_method_name = "numeric convolution"
+
+    def __attrs_post_init__(self) -> None:
+        """`add` sets the kind, since a look at every term would make a long sum quadratic."""
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Continuous if Continuous in map(kind_of, operands) else common_kind(operands)
 
     @property
     def _dk_operands(self) -> tuple[Distribution, ...]:

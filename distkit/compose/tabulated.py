@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Atomic
 from distkit.compose.base import Composite
+from distkit.compose.kinds import Kind
 from distkit.compose.mixture import Mixture
 from distkit.compose.tail_table import TailTable
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.query import Query, weighted
 from distkit.integrate.integral import Integral
@@ -38,7 +39,10 @@ class Tabulated(Composite):
     table: TailTable
     kinks: Array
 
-    _dk_lattice = _has_atoms = _dk_is_atomic = False
+    _has_atoms = _dk_is_atomic = False
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Continuous
 
     @property
     def support(self) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from typing import overload
 
 import attrs
 import numpy as np
@@ -10,14 +11,16 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, draws_of, kept, landmarks
+from distkit.compose.kinds import Kind, kind_of
 from distkit.compose.map_checks import is_rising, monotone_range, trial_points
 from distkit.compose.maps import Arithmetic, Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Distribution, RealValued
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import UNSEEN, Limit, Limits
 from distkit.distribution.pinned import Pinned
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
 from distkit.integrate.integral import Integral
@@ -35,11 +38,33 @@ _LOST_SHOWS = 5e7
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")
 
 
+@overload
+def transform(
+    dist: Continuous, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
+) -> Continuous: ...
+@overload
+def transform(
+    dist: Distribution, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
+) -> RealValued: ...
 @quietly
 def transform(
     dist: Distribution, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
 ) -> Distribution:
-    """The law of forward(X), for a strictly monotone map. Without its `derivative`, the density is good to 1e-7."""
+    """The law of forward(X), for a map that is strictly monotone where the mass lies.
+
+    Parameters
+    ----------
+    dist : Distribution
+    forward, inverse : callable
+        The map and its inverse, as functions of arrays.
+    derivative : callable, optional
+        That of `forward`. Without it, the density is good to 1e-7.
+
+    Examples
+    --------
+    >>> dk.transform(dk.Normal(), np.sinh, np.arcsinh, np.cosh).cdf(0)
+    0.5
+    """
     base = Part(require_distribution(dist, "dist"))
     if not (callable(forward) and callable(inverse) and (derivative is None or callable(derivative))):
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
@@ -56,9 +81,13 @@ def transform(
 
 def through(dist: Distribution, step: Map) -> Distribution:
     """One more map. A chain is kept flat, so that nesting costs only the maps."""
-    if type(dist) is Transformed and dist.inverter is None:
+    if isinstance(dist, Transformed) and dist.inverter is None:
         return Transformed(dist.base, (*dist.maps, step))
     return Transformed(dist, (step,))
+
+
+def kind_after(base: Distribution, maps: tuple[Map, ...]) -> Kind:
+    return None if base._dk_lattice and not all(step.keeps_integers for step in maps) else kind_of(base)
 
 
 def _in_turn(steps: list[Function], x: Array) -> Array:
@@ -89,20 +118,17 @@ class Transformed(Composite):
         return rising
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return not self._has_atoms and not any(isinstance(step, UserMap) for step in self.maps)
 
     @property
     def _is_smooth(self) -> bool:
-        return self._takes_scalars and Part(self.base).law.is_smooth
+        return self._dk_takes_scalars and Part(self.base).law.is_smooth
 
-    @property
-    def _table_tails(self) -> float:
-        return Part(self.base).law.table_tails
-
-    @property
-    def _table_quantiles(self) -> float | None:
-        return super()._table_quantiles if self._has_atoms else min(Part(self.base).law.table_quantiles, 2**19)
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        """A map adds little to the cost of its base."""
+        sizes, base = super()._dk_table_sizes(usual), Part(self.base).law.table_sizes
+        return sizes if self._has_atoms else TableSizes(sizes.draws, min(base.quantiles, 2**19), base.tails)
 
     @kept
     def _range(self) -> tuple[float, float, float] | None:
@@ -160,9 +186,8 @@ class Transformed(Composite):
         marks = self._forward(np.append(landmarks(Part(self.base)), 0.0))
         return marks[np.isfinite(marks)]
 
-    @property
-    def _dk_lattice(self) -> bool:
-        return self.base._dk_lattice and all(step.keeps_integers for step in self.maps)
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return kind_after(self.base, self.maps)
 
     @property
     def _has_density(self) -> bool:
@@ -191,8 +216,7 @@ class Transformed(Composite):
         x = previous(self._first_reaching(y, strictly=self._rising)) if base.law.has_atoms else self._preimage(y)
         return base.tail(x, upper == self._rising, log)
 
-    def _log_tail(self, y: Array, upper: bool) -> Array:
-        return self._tail(y, upper, True)
+    _logcdf, _logsf = Composite._dk_far_logcdf, Composite._dk_far_logsf  # the base's logs hold everywhere
 
     def _density(self, y: Array, log: bool) -> Array:
         base = Part(self.base)
@@ -280,7 +304,7 @@ class Transformed(Composite):
         beyond = Limit(lost, message + "cannot be followed into that tail; write its density with `from_logpdf`")
         return Limits(beyond if lost > UNSEEN else None, beyond, beyond, beyond)
 
-    def _dk_unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> frozenset[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""
         linear = all(step.is_linear for step in self.maps)
         unused: tuple[str, ...] = (() if self._rising else ("mode",)) if linear else _SUMMARIES

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import overload
 
 import attrs
 import numpy as np
@@ -10,13 +11,14 @@ from numpy.typing import ArrayLike
 from distkit.compose.base import Composite, kept, landmarks
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.plain_truncation import PlainTruncation
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued, Scalar
 from distkit.distribution.between import between, log_between
-from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.expectation import attempt
 from distkit.distribution.far_tails import is_tabulated
 from distkit.distribution.limits import Limits
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.errors import NumericalError, ParameterError
 from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, quietly
@@ -27,24 +29,42 @@ from distkit.numerics.elementwise import branch, patch, via_array
 _LEAST_SHARE = 2.0**-6
 
 
-def as_bounds(low: float | None, high: float | None) -> tuple[float, float]:
-    low = -math.inf if low is None else as_number(low, "low", infinite=True)
-    high = math.inf if high is None else as_number(high, "high", infinite=True)
-    if not (low <= high and low < math.inf and high > -math.inf):
-        raise ParameterError(f"low must not exceed high, and they must admit a number, got {low} and {high}")
-    return low, high
+def as_bounds(low: Scalar | None, high: Scalar | None) -> tuple[float, float]:
+    first = -math.inf if low is None else as_number(low, "low", infinite=True)
+    last = math.inf if high is None else as_number(high, "high", infinite=True)
+    if not (first <= last and first < math.inf and last > -math.inf):
+        raise ParameterError(f"low must not exceed high, and they must admit a number, got {first} and {last}")
+    return first, last
 
 
 def describe_bounds(low: float, high: float) -> str:
     return "".join(f", {name}={bound!r}" for name, bound in (("low", low), ("high", high)) if math.isfinite(bound))
 
 
+@overload
+def truncate(dist: Continuous, low: float | None = None, high: float | None = None) -> Continuous: ...
+@overload
+def truncate(dist: Discrete, low: float | None = None, high: float | None = None) -> Discrete: ...
+@overload
+def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> RealValued: ...
 @quietly
 def truncate(dist: Distribution, low: float | None = None, high: float | None = None) -> Distribution:
-    """The law of X given low <= X <= high."""
+    """The law of X given low <= X <= high.
+
+    Parameters
+    ----------
+    dist : Distribution
+    low, high : float, optional
+        The bounds, both included. Some mass must lie between them, however little.
+
+    Examples
+    --------
+    >>> round(dk.truncate(dk.Exponential(rate=1), low=1000).mean(), 6)
+    1001.0
+    """
     base, (low, high) = Part(require_distribution(dist, "dist")), as_bounds(low, high)
     low, high = base.as_atom(low, -1), base.as_atom(high, 1)
-    if type(dist) is Truncated and dist.inverter is None and low <= dist.high and dist.low <= high:
+    if isinstance(dist, Truncated) and dist.inverter is None and low <= dist.high and dist.low <= high:
         return truncate(dist.base, max(low, dist.low), min(high, dist.high))
     result = Truncated(dist, low, high)
     log_total = result.log_total()
@@ -99,12 +119,12 @@ class Truncated(Composite):
         return not self._has_atoms and Part(self.base).law.is_smooth
 
     @property
-    def _takes_scalars(self) -> bool:
+    def _dk_takes_scalars(self) -> bool:
         return self._is_smooth and self._plain is not None
 
-    @property
-    def _table_quantiles(self) -> float | None:
-        return Part(self.base).law.table_quantiles if self._takes_scalars else super()._table_quantiles
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        sizes = super()._dk_table_sizes(usual)
+        return sizes._replace(quantiles=Part(self.base).law.table_sizes.quantiles) if self._plain else sizes
 
     @kept
     def _plain(self) -> "PlainTruncation | None":
@@ -209,7 +229,7 @@ class Truncated(Composite):
         """Far out, the density is the difference of two large logs."""
         return super()._dk_density_rtol + 8 * EPS * abs(self._total[1])
 
-    def _dk_unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> frozenset[str]:
         """A sum knows its own far tail best. Any other law is integrated on the interval alone."""
         is_open = math.inf in (-self.low, self.high) and is_tabulated(Part(self.base).law)
         return super()._dk_unused_hooks() | (set() if is_open else {"expect_through_parts"})

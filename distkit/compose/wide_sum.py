@@ -8,6 +8,7 @@ import numpy as np
 from distkit.compose.base import Composite, kept
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
+from distkit.distribution.plan import TableSizes
 from distkit.errors import NumericalError
 from distkit.integrate.panels import Integrand
 from distkit.integrate.quadrature import log_integrals
@@ -25,7 +26,8 @@ class WideSum(Composite):
     first: Distribution
     second: Distribution
 
-    _table_quantiles = np.inf
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        return super()._dk_table_sizes(usual)._replace(quantiles=np.inf)
 
     @property
     def _dk_operands(self) -> tuple[Distribution, ...]:
@@ -82,7 +84,7 @@ class WideSum(Composite):
         low, high = np.sort(ends, axis=0)
         return bisect(lambda x: sign * self._tail(x, upper, False), sign * p, low - 1, high, lattice=True)
 
-    def _dk_unused_hooks(self) -> set[str]:
+    def _dk_unused_hooks(self) -> frozenset[str]:
         return super()._dk_unused_hooks() | {"atoms"}
 
     def _describe(self) -> str:

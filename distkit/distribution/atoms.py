@@ -1,30 +1,27 @@
 """Listing the points that hold mass."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from distkit.distribution.definition import Definition
 from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array, apply, blockwise, real_array
 from distkit.numerics.doubles import EXACT_INTEGERS
-
-if TYPE_CHECKING:
-    from distkit.distribution.law import Law
 
 #: A lattice is listed out to the last double if that is short, and otherwise to a tail that no sum can show.
 _SHORT, MAX_ATOMS = 2**16, 2**22
 NEGLIGIBLE_TAIL = 1e-24
 
 
-def listed_atoms(law: "Law") -> Array:
+def listed_atoms(law: Definition) -> Array:
     if not law.has_atoms:
         return np.empty(0)
     if law.lattice and (whole := _while_alive(law) if law.is_smooth else _range(law, 1e-300, _SHORT)) is not None:
         return whole
     if law.has("atoms"):
         try:
-            x = real_array(law.hooks["atoms"](), law.label("atoms")).astype(np.float64).reshape(-1)
+            x = real_array(law.hook("atoms")(), law.label("atoms")).astype(np.float64).reshape(-1)
         except NumericalError:
             if not law.lattice:
                 raise
@@ -41,18 +38,18 @@ def listed_atoms(law: "Law") -> Array:
     return bulk
 
 
-def lattice_ends(law: "Law", tail: float) -> tuple[float, float]:
+def lattice_ends(law: Definition, tail: float) -> tuple[float, float]:
     """The whole numbers that leave at most `tail` on either side."""
-    first, last = (float(side.unaided.block(np.array([tail]))[0]) for side in (law.lower, law.upper))
+    first, last = (float(law.quantile(np.array([tail]), upper)[0]) for upper in (False, True))
     return first, last
 
 
-def _range(law: "Law", tail: float, limit: int) -> Array | None:
+def _range(law: Definition, tail: float, limit: int) -> Array | None:
     first, last = lattice_ends(law, tail)
     return np.arange(first, last + 1) if last - first < limit and max(-first, last) < EXACT_INTEGERS else None
 
 
-def _while_alive(law: "Law") -> Array | None:
+def _while_alive(law: Definition) -> Array | None:
     """A smooth lattice, out to where its masses underflow. That is quicker to see than a quantile so far out."""
     k = law.scalar("ppf")(0.5) + np.outer([-1, 1], np.ceil(2 ** np.arange(1, math.log2(_SHORT), 0.25)))
     dead = apply(blockwise(law.function("pdf")), k) == 0

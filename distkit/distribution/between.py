@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from distkit.distribution.differentiated import LOG_FAR_TAIL
 from distkit.distribution.law import Law
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.integrate.intervals import log_thin_probability
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.elementwise import branch, patch

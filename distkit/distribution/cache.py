@@ -16,6 +16,8 @@ from distkit.numerics.lazy import lazy
 
 
 class Setup:
+    """It lives in the instance's dict, is left out of pickles, and is replaced when a mutable instance changes."""
+
     @classmethod
     def of(cls, owner: Any) -> Any:
         """The owner's set-up as it now is. Inside one of its own hooks, that of the class without the hook."""
@@ -32,11 +34,11 @@ class Setup:
             setup._check_support()
         return setup
 
-    @quietly
     def __init__(self, owner: Any, inheritance: Inheritance) -> None:
         self._owner, self.inheritance = owner, inheritance
         self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, inheritance.base)
-        self._volatile_parts = [(part, part._dk_setup) for part in owner._dk_operands if part._dk_setup.is_volatile]
+        parts = changes.held_distributions(owner, inheritance.base) if inheritance.has_own_hooks else owner._dk_operands
+        self._volatile_parts = [(part, part._dk_setup) for part in parts if part._dk_setup.is_volatile] if parts else []
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
         is_plain = not (self.is_volatile or inheritance.has_own_hooks or inheritance.needs_check)
         #: The owner, if this set-up serves it whatever happens. Every call checks this first.
@@ -44,14 +46,14 @@ class Setup:
         self.law = Law(owner, inheritance)
         #: A composition's own set-up.
         self.kept: dict[str, Any] = {}
-        self._beneath: dict[frozenset[int], Setup] = {}
+        self._without_overrides: dict[frozenset[int], Setup] = {}
         self._is_checked = False
         self._checking: set[int] = set()
 
     def _without(self, left_out: frozenset[int]) -> "Setup":
-        if left_out not in self._beneath:
-            self._beneath[left_out] = Setup(self._owner, self.inheritance.without(left_out))
-        return self._beneath[left_out]
+        if left_out not in self._without_overrides:
+            self._without_overrides[left_out] = Setup(self._owner, self.inheritance.without(left_out))
+        return self._without_overrides[left_out]
 
     @quietly
     def _check_support(self) -> None:

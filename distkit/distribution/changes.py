@@ -17,6 +17,12 @@ def is_frozen(cls: type) -> bool:
     return cls.__setattr__ is _FROZEN_SETATTR
 
 
+def held_distributions(instance: Any, base: type) -> list[Any]:
+    """The parts of a user's own operation: its attributes that are distributions, or sequences of them."""
+    held = [item for value in stored(instance).values() for item in (value if type(value) is tuple else (value,))]
+    return [item for item in held if isinstance(item, base) and item is not instance]
+
+
 def fingerprint(instance: object, base: type) -> Any:
     """A snapshot of the instance's attributes and its classes' constants, to compare with a later one."""
     constants = [

@@ -1,12 +1,17 @@
 """What a subclass may define."""
 
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.numerics.arrays import Array
+
+#: mypy takes this to be true.
+MYPY = False
+_LINE = (-math.inf, math.inf)
 
 
 class Contract:
@@ -15,27 +20,27 @@ class Contract:
     #: Whether the density integrates to 1. If not, distkit finds the constant.
     normalized: ClassVar[bool] = True
 
+    # A subclass may give `support` as a constant, an attribute, a field or a property. mypy allows all four only over
+    # a cached property, and Pyright only over a variable that may be Any.
+    if MYPY:
+
+        @cached_property
+        def support(self) -> tuple[float, float]:  # pyright: ignore[reportRedeclaration]
+            return _LINE
+    else:
+        #: (low, high): no mass lies outside.
+        support: tuple[float, float] | Any = _LINE
+    #: Hints at where narrow peaks, kinks, jumps and poles lie.
+    points: Any = ()
+
     if TYPE_CHECKING:
-
-        @property
-        def _takes_scalars(self) -> bool:
-            """Whether the hooks also work on a `numpy.float64`, which makes a scalar call several times as fast."""
-
-        @property
-        def _is_smooth(self) -> bool:
-            """Whether the density is smooth, with no second peak far out, so that a moment needs no search for mass."""
-
-        @property
-        def _points_are_kinks(self) -> bool:
-            """Whether `points` are only kinks and jumps, which need no search around them."""
-
-        @property
-        def support(self) -> tuple[float, float]:
-            """(low, high): no mass lies outside."""
-
-        @property
-        def points(self) -> ArrayLike:
-            """Hints: where narrow peaks, kinks, jumps and poles lie."""
+        #: "cheap" if the formulas take a few operations, "costly" if they call special functions or iterate. It sets
+        #: the request sizes from which tables take their place.
+        _cost: Any
+        #: Whether the density is smooth, with no second peak far out, so that a moment needs no search for mass.
+        _is_smooth: Any
+        #: Whether `points` are only kinks and jumps, which need no search around them.
+        _points_are_kinks: Any
 
         # These get finite x in the support, whole-valued for a `Discrete`.
         def _pdf(self, x: Array, /) -> Array | float: ...
@@ -74,21 +79,8 @@ class Contract:
         def _sample_into(self, out: NDArray[Any], rng: Generator, /) -> None:
             """Beside `_sample`, saves a large request one copy."""
 
-        @property
-        def _table_draws(self) -> float | None:
-            """From how many draws a table beats `_sample`. By default, never."""
-
-        @property
-        def _table_quantiles(self) -> float | None:
-            """From how many values a table beats the exact quantile."""
-
-        @property
-        def _table_tails(self) -> float | None:
-            """From how many values a table beats the tail hooks, and `_hazard`. By default, never."""
-
-    else:  # plain attributes, so that a subclass's `__init__` can assign them too
-        support, points = (-math.inf, math.inf), ()
-        _table_draws = _table_quantiles = _table_tails = _sample = None
+    else:
+        _sample = None
 
     def _plus(self, other: Any, /) -> Any:
         """The sum with an independent `other` in closed form, or None."""
@@ -97,7 +89,7 @@ class Contract:
         """scale * X + shift in closed form, or None."""
 
     def _generating_function(self, z: Any, /) -> Any:
-        """For a count, E z^N in few products of `z`, which has +, *, whole powers and `polynomial`. Or None."""
+        """For a count N, E z^N in few products of `z`, which has `*`, whole powers and `polynomial`. Or None."""
 
     @classmethod
     def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
@@ -107,3 +99,7 @@ class Contract:
     def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         """The parameters that are likeliest right on the least or greatest value of the data."""
         return {}
+
+    @classmethod
+    def _with_quantiles(cls, p: Array, x: Array, /) -> Any:
+        """The member whose quantiles at the rising `p` are `x`, in closed form. It also gets the fixed parameters."""

@@ -1,36 +1,33 @@
-"""The log density of a law that has no density hook."""
+"""The density of a law that has no hook for it: from the tails, or from the quantile function."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from distkit.derive.slope import slope
+from distkit.distribution.definition import Definition
+from distkit.distribution.plan import Rule, Step
 from distkit.distribution.quantiles import Side
+from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import EPS, ulp
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.logs import log1mexp
 
-if TYPE_CHECKING:
-    from distkit.distribution.law import Law
-
-#: Below this a plain tail nears underflow, and a log hook takes over.
-LOG_FAR_TAIL = math.log(1e-280)
 #: Nearer than this to an end, the steps of a finite difference would be subnormal.
 _FOOT = 1e-302
 
 
-def differentiated(law: "Law", log: bool) -> Function:
+def differentiated(law: Definition, lower: Side, upper: Side, step: Step, log: bool) -> Function:
     """Each half of the law is worked from its own tail."""
-    method = _difference if law.lattice else _tail_slope if law.has_forward_hook else _quantile_slope
-    below, above = (_mended_at_end(law, side, log, method(law, side, log)) for side in (law.lower, law.upper))
+    method = _difference if step.rule is Rule.DIFFERENCE else _tail_slope if step.source == "cdf" else _quantile_slope
+    below, above = (_with_end(law, side, log, method(law, side, log)) for side in (lower, upper))
     return lambda x: branch(x <= law.quartiles[1], below, above, x)
 
 
-def _mended_at_end(law: "Law", side: Side, log: bool, density: Function) -> Function:
-    """No finite difference settles at the foot of a power, so there the tail's exponent gives the density."""
-    end, inward = (law.domain.low, 1.0) if side is law.lower else (law.domain.high, -1.0)
+def _with_end(law: Definition, side: Side, log: bool, density: Function) -> Function:
+    """No finite difference settles where a tail starts like x^a, so there the exponent a gives the density."""
+    end, inward = side.ends[0], -1.0 if side.upper else 1.0
     if law.has_atoms or not math.isfinite(end):
         return density
 
@@ -54,7 +51,7 @@ def _mended_at_end(law: "Law", side: Side, log: bool, density: Function) -> Func
     return lambda x: patch(found := density(x), np.abs(x - end) < _FOOT, at_foot, x, found)
 
 
-def _difference(law: "Law", side: Side, log: bool) -> Function:
+def _difference(law: Definition, side: Side, log: bool) -> Function:
     tail, log_tail = law.function(side.tail_name), law.function("log" + side.tail_name)
 
     def mass(k: Array) -> Array:
@@ -70,7 +67,7 @@ def _difference(law: "Law", side: Side, log: bool) -> Function:
     return lambda k: patch(logs := np.log(mass(k)), logs < LOG_FAR_TAIL, from_logs, k)
 
 
-def _tail_slope(law: "Law", side: Side, log: bool) -> Function:
+def _tail_slope(law: Definition, side: Side, log: bool) -> Function:
     name = side.tail_name
 
     def slope_of(function: str, x: Array) -> Array:
@@ -79,7 +76,7 @@ def _tail_slope(law: "Law", side: Side, log: bool) -> Function:
         return slope(law.function(function), x, scale, law.domain.low, law.domain.high, noise)
 
     def log_density(x: Array) -> Array:
-        if not law.has("log" + name):
+        if not law.has("log" + name, "far_log" + name):
             return np.log(slope_of(name, x))
         # Where a log tail is -inf it has no slope, but the plain one may.
         logs = law.function("log" + name)(x)
@@ -94,7 +91,7 @@ def _tail_slope(law: "Law", side: Side, log: bool) -> Function:
     return log_density if log else lambda x: np.exp(log_density(x))
 
 
-def _quantile_slope(law: "Law", side: Side, log: bool) -> Function:
+def _quantile_slope(law: Definition, side: Side, log: bool) -> Function:
     side = side if law.is_sharp(side.tail_name) else side.other
     quantile = side.unaided.block
 

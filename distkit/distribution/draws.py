@@ -1,4 +1,4 @@
-"""Which method makes the draws of a request."""
+"""The draws of a request: from the plan's step, until a table is faster."""
 
 import collections
 import inspect
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from distkit.distribution.lattice_draws import lattice_draws
 from distkit.distribution.law import Law
+from distkit.distribution.plan import Rule
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, spans
 from distkit.numerics.lazy import lazy
@@ -27,14 +28,13 @@ _FIRST_BLOCKS = (256, 4096)
 
 
 class Draws:
-    """A source or an inverter means inversion. Otherwise `_sample` serves until a table is faster."""
-
     def __init__(self, law: Law) -> None:
         self.law = law
         self.dtype = np.dtype(np.int64 if law.lattice else np.float64)
-        self._hook = self._find_hook() if law.inverter is None else None
-        self._table_from = law.table_draws if self._hook else min(law.table_draws, law.table_quantiles)
-        #: Up to this many draws need no plan: they are one call of the hook, or of the exact quantile.
+        self._hook = self._find_hook() if law.plan.steps["sample"].rule is Rule.HOOK else None
+        sizes = law.table_sizes
+        self._table_from = sizes.draws if self._hook else min(sizes.draws, sizes.quantiles)
+        #: Up to this many draws need no chunks: they are one call of the hook, or of the exact quantile.
         self.direct_limit = min(CHUNK, self._table_from - 1)
 
     def chunk(self, feed: Feed) -> NDArray[Any]:
@@ -60,10 +60,10 @@ class Draws:
             return
         elif feed.total <= self.direct_limit and self._hook:
             out[:] = self.direct(out.size, feed.rng)
-        elif feed.total >= self._table_from and law.inverter is None:
+        elif feed.total >= self._table_from and law.inverter is None and self._from_table:
             self._from_table(out, feed.rng)
         elif self._hook:
-            draw_into: Draw = law.hooks.get("sample_into") or self._copy_draws
+            draw_into: Draw = law.hook("sample_into") if law.has("sample_into") else self._copy_draws
             draw_into(out, feed.rng)
         else:
             law.lower.exact.draw(out, feed.rng)
@@ -73,21 +73,21 @@ class Draws:
             out[span] = self.direct(span.stop - span.start, rng)
 
     @lazy
-    def _from_table(self) -> Draw:
+    def _from_table(self) -> Draw | None:
         if self.law.lattice:
-            return lattice_draws(self.law)
+            return lattice_draws(self.law, has_sampler=self._hook is not None)
         table = self.law.lower.table
         return table.scatter if isinstance(table, QuantileTable) else table.draw
 
     def _find_hook(self) -> Callable[[int, Generator], Any] | None:
-        hook = self.law.hooks.get("sample")
-        if hook is None or self.law.sources["sample"].attribute == "_sample":
+        hook = self.law.hook("sample")
+        if self.law.plan.hooks["sample"].attribute == "_sample":
             return hook
         # A plain class's `sample` can serve a seeded stream only if it takes the generator.
         parameters = inspect.signature(hook).parameters
         if "rng" in parameters or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             return lambda count, rng: hook(count, rng=rng)
-        return None if self.law.is_defined else lambda count, _: hook(count)
+        return None if self.law.plan.is_defined else lambda count, _: hook(count)
 
     def direct(self, count: int, rng: Generator) -> NDArray[Any]:
         draws = self._hook(count, rng) if self._hook else None

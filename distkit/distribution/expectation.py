@@ -9,7 +9,7 @@ from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.far_tails import is_tabulated, with_far_tails
 from distkit.distribution.fixed_rules import by_double_exponential, over_window
 from distkit.distribution.law import Law
-from distkit.distribution.limits import Limits
+from distkit.distribution.plan import Rule
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, Signed, weighted
 from distkit.errors import NumericalError
@@ -53,8 +53,8 @@ def attempt(law: Law, query: Query) -> Integral:
     """The expected value and its error, by the best route that the law has."""
     if law.domain.low == law.domain.high:
         return Integral.of_terms(*query.g(np.array([law.domain.low])))
-    if law.has("expect_through_parts"):
-        total: Integral = law.hooks["expect_through_parts"](query)
+    if law.plan.steps["expect"].rule is Rule.THROUGH_PARTS:
+        total: Integral = law.hook("expect_through_parts")(query)
         return total
     if direct := without_search(law, query):
         return direct
@@ -84,11 +84,13 @@ def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
 def _by_refining(law: Law, query: Query) -> Integral:
     if query.window is None and is_tabulated(law):
         return with_far_tails(law, query, lambda query: _by_refining(law, query))
-    if law.has_density:
+    if (rule := law.plan.steps["expect"].rule) is Rule.OVER_DENSITY:
         return over_density(law, query)
     if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
         query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
-    return _over_tails(law, query) if law.lattice else _over_quantiles(law, attrs.evolve(query, window=None))
+    return (
+        _over_tails(law, query) if rule is Rule.OVER_TAILS else _over_quantiles(law, attrs.evolve(query, window=None))
+    )
 
 
 def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | None:
@@ -140,7 +142,7 @@ def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) 
     if not total.error <= total.rtol * (total.size + np.exp(np.log(beside) - total.log_unit)):
         hook = "`_logpmf`" if law.lattice else "`_logpdf`"
         cure = f"define {hook}, or give it in closed form"
-        if law.has("limits_of_parts") and Limits.of(law, "sf").table_rtol:
+        if law.has("limits_of_parts") and law.limits("sf").table_rtol:
             cure = "cap the heaviest part with `clip`, or use `estimate`"
         raise NumericalError(
             f"{what} of {law.owner_name} did not converge (relative error {total.error / total.size:.1g}): it may "
@@ -158,7 +160,7 @@ def loses_digits(side: Side) -> bool:
 def _over_quantiles(law: Law, query: Query) -> Integral:
     """The mean of g over the quantiles, each half from its own end if that is sharp."""
 
-    for limits in (Limits.of(law, tail) for tail in ("cdf", "sf")):
+    for limits in (law.limits(tail) for tail in ("cdf", "sf")):
         if limits.log and limits.noise > _BLUNT_RTOL:  # as in a truncation far out; refining would only chase it
             raise NumericalError(limits.log.message)
 

@@ -11,7 +11,6 @@ import attrs
 import numpy as np
 
 from distkit.distribution.law import Law
-from distkit.distribution.limits import Limits
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, Signed, weighted
 from distkit.integrate.integral import Integral
@@ -31,7 +30,7 @@ _ZERO = Integral.of_terms(np.empty(0), np.empty(0))
 
 
 def is_tabulated(law: Law) -> bool:
-    return law.has("limits_of_parts") and not law.is_atomic and Limits.of(law, "sf").table_rtol > 0
+    return law.has("limits_of_parts") and not law.is_atomic and law.limits("sf").table_rtol > 0
 
 
 def with_far_tails(
@@ -39,7 +38,7 @@ def with_far_tails(
 ) -> Integral:
     """`over_table` within the reach of the table, plus what lies beyond."""
     tails = [tail for side in (law.lower, law.upper) if (tail := _FarTail.of(law, side))]
-    table_rtol, rtol = Limits.of(law, "sf").table_rtol, _promised(law, query)
+    table_rtol, rtol = law.limits("sf").table_rtol, _promised(law, query)
     ends = {tail.way: tail.x[-1] for tail in tails}
     window = float(ends.get(-1, -math.inf)), float(ends.get(1, math.inf))
 
@@ -73,7 +72,7 @@ def with_cut_list(law: Law, query: Query, total: Integral) -> Integral:
     x, masses = law.atoms
     is_faint = np.zeros(x.size, np.bool_)
     for tail, end, order in (("cdf", law.domain.low, slice(None)), ("sf", law.domain.high, slice(None, None, -1))):
-        if (limit := Limits.of(law, tail).log) and x[order][0] != end:
+        if (limit := law.limits(tail).log) and x[order][0] != end:
             is_faint |= (np.cumsum(masses[order]) < limit.least * _REACH / _STEP)[order]
     if not is_faint.any():
         return total
@@ -83,7 +82,7 @@ def with_cut_list(law: Law, query: Query, total: Integral) -> Integral:
 
 
 def _promised(law: Law, query: Query) -> float:
-    return max(query.rtol, _SUM_RTOL if Limits.of(law, "sf").table_rtol < _FINE_TABLE else _COMPOUND_RTOL)
+    return max(query.rtol, _SUM_RTOL if law.limits("sf").table_rtol < _FINE_TABLE else _COMPOUND_RTOL)
 
 
 def _error(integral: Integral) -> float:
@@ -105,7 +104,7 @@ class _FarTail:
 
     @classmethod
     def of(cls, law: Law, side: Side) -> "_FarTail | None":
-        limits = Limits.of(law, side.tail_name)
+        limits = law.limits(side.tail_name)
         if limits.log is None or math.isfinite(side.ends[0]):
             return None
         least = max(limits.log.least * _REACH, 1e4 * limits.noise)

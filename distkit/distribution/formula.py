@@ -1,17 +1,16 @@
-"""A point hook as a function on all doubles, with its values checked."""
+"""A density or tail hook as a function on all doubles, with its values checked."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from distkit.derive.nan_repair import NanRepair
 from distkit.distribution.calls import call_on_array, error_at
 from distkit.errors import ParameterError
 from distkit.inverters.bracket import ROUNDING
-from distkit.numerics.arrays import Array, Function, extent, real_array
+from distkit.numerics.arrays import Array, Function, Values, extent, real_array
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
 
@@ -28,8 +27,7 @@ LIMITS = {
 _MAX_POINTS = 10_000
 
 
-@attrs.frozen
-class Domain:
+class Domain(NamedTuple):
     """The support, and whether only its whole numbers hold mass."""
 
     low: float
@@ -69,6 +67,14 @@ class Domain:
             return out
 
         return function
+
+
+def hazard_on_support(
+    hook: Callable[..., Array], x: Array, low: Values, high: Values, lattice: bool, *rows: Any
+) -> Array:
+    """Off the support the density is 0, and so is the upper tail only above it."""
+    within = (x >= low) & (x <= high) & np.isfinite(x) & ((x == np.floor(x)) | (not lattice))
+    return patch(np.where(x < high, 0.0, np.nan), within, hook, x, *rows)
 
 
 def as_points(points: Any, are_kinks: bool = False) -> Array:
@@ -114,7 +120,7 @@ class Formula:
         values = patch(values.copy(), ~(values < np.inf), self.repair, x, values)
         if np.isnan(values).any():
             raise ParameterError(
-                f"{self.label} is NaN at x = {x[np.isnan(values)][0]}, where mass lies; set `support`, or mend "
+                f"{self.label} is NaN at x = {x[np.isnan(values)][0]}, where mass lies; set `support`, or correct "
                 "the formula (a log form overflows less)"
             ) from error_at(self.hook, x[np.isnan(values)][0])
         slack = 1e-14 * max(self.repair.peak, 0) if self.is_density and self.least == 0 else ROUNDING

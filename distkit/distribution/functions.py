@@ -101,25 +101,100 @@ class FromPmf(_FromFunction, Discrete):
 
 
 def from_pdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
-    """The distribution whose density is proportional to `function`. `points` are hints at narrow peaks and poles."""
+    """The distribution whose density is proportional to `function`.
+
+    Parameters
+    ----------
+    function : callable
+        From an array of x to an array of densities, which need not be normalised.
+    support : (low, high), default all reals
+        No mass lies outside.
+    points : array_like, optional
+        Hints at narrow peaks, jumps and poles.
+
+    Examples
+    --------
+    >>> round(dk.from_pdf(lambda x: x, support=(0, 1)).ppf(0.25), 9)
+    0.5
+    """
     return FromPdf(function, support, points)
 
 
 def from_logpdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
-    """The distribution whose log density is `function` plus a constant, as a posterior's is."""
+    """The distribution whose log density is `function` plus a constant, as a posterior's is.
+
+    Parameters
+    ----------
+    function : callable
+        From an array of x to an array of log densities.
+    support : (low, high), default all reals
+        No mass lies outside.
+    points : array_like, optional
+        Hints at narrow peaks, jumps and poles.
+
+    Examples
+    --------
+    >>> round(dk.from_logpdf(lambda x: 5000 - x**2 / 8).std(), 9)
+    2.0
+    """
     return FromLogpdf(function, support, points)
 
 
 def from_cdf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
-    """The distribution with this cdf."""
+    """The distribution with this cdf.
+
+    Parameters
+    ----------
+    function : callable
+        From an array of x to P(X <= x).
+    support : (low, high), default all reals
+        No mass lies outside.
+    points : array_like, optional
+        Hints at narrow peaks, jumps and poles.
+
+    Examples
+    --------
+    >>> round(dk.from_cdf(lambda x: x**2, support=(0, 1)).pdf(0.5), 6)
+    1.0
+    """
     return FromCdf(function, support, points)
 
 
 def from_ppf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Continuous:
-    """The distribution with this quantile function."""
+    """The distribution with this quantile function.
+
+    Parameters
+    ----------
+    function : callable
+        From an array of p, between 0 and 1, to their quantiles.
+    support : (low, high), default all reals
+        No mass lies outside.
+    points : array_like, optional
+        Hints at narrow peaks, jumps and poles.
+
+    Examples
+    --------
+    >>> round(dk.from_ppf(np.sqrt).cdf(0.5), 9)
+    0.25
+    """
     return FromPpf(function, support, points)
 
 
 def from_pmf(function: UserFunction, support: tuple[float, float] = _LINE, points: ArrayLike = ()) -> Discrete:
-    """The distribution on the integers whose mass is proportional to `function`."""
+    """The distribution on the integers whose mass is proportional to `function`.
+
+    Parameters
+    ----------
+    function : callable
+        From an array of whole numbers, as float64, to their masses, which need not sum to 1.
+    support : (low, high), default all reals
+        No mass lies outside.
+    points : array_like, optional
+        Hints at narrow peaks, jumps and poles.
+
+    Examples
+    --------
+    >>> round(dk.from_pmf(lambda k: k, support=(1, 4)).mean(), 9)
+    3.0
+    """
     return FromPmf(function, support, points)

@@ -58,6 +58,8 @@ class Inheritance:
         self._support_skips: type | None = None
         #: For each hook's id, the base methods that it was seen to call.
         self.calls: dict[int, set[str]] = {}
+        #: The plans that were made from these hooks.
+        self.plans: dict[tuple[object, ...], Any] = {}
 
         self._given: set[str | None] = set()
         self._without: dict[frozenset[int], Inheritance] = {}
@@ -106,12 +108,10 @@ class Inheritance:
             self.hooks, self.claims, self.needs_check = {}, set(), False
             first = next(hook for name, hook in new.items() if self._function(name) in redefined)
             self.dropped_by = f"{cls.__name__}.{first.attribute}"
-        elif skipped and changed == {"support"}:
+        elif skipped and not functions and changed == {"support"}:
             self._support_skips = cls
         elif changed and not self.hooks.keys().isdisjoint(DEFINING):
             self._keep_density()
-        elif functions:
-            self.claims.discard("_takes_scalars")  # that was said of the other hooks only
 
         if "points" in vars(cls):
             self.claims.discard("_points_are_kinks")

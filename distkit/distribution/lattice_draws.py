@@ -14,14 +14,19 @@ from distkit.tables.quantile import QuantileTable
 
 #: Outside the window an exact draw costs a microsecond, so above this mass it is worth a table of its own.
 _WIDE = 1e-3
+#: Above this mass, those exact draws cost more than a sampler's 30 ns for every draw.
+_TOO_WIDE = 0.02
 
 
-def lattice_draws(law: Law) -> Draw:
-    exact, summed = law.lower.exact, law.is_integrated("cdf") and law.is_integrated("sf")
+def lattice_draws(law: Law, has_sampler: bool) -> Draw | None:
+    """None if the law is too wide for an urn, and its own sampler is the faster."""
+    exact, summed = law.lower.exact, law.plan.is_integrated("cdf") and law.plan.is_integrated("sf")
     # A mass function that was summed term by term already holds a longer array than its urn.
     limit = max(MAX_STEPS, law.cumulative.edges.size) if summed else MAX_STEPS
     steps = Steps.covering(exact, law.function("cdf"), limit)
     outside = 1.0 if steps is None else steps.values[0] + 1 - steps.values[-1]
+    if has_sampler and outside > _TOO_WIDE and not summed:
+        return None
     beyond = _rounded_table(law) if summed and outside > _WIDE else exact
     if steps is None:
         return beyond.draw

@@ -20,6 +20,7 @@ from distkit.distribution.expectation import (
 )
 from distkit.distribution.far_tails import is_tabulated, with_far_tails
 from distkit.distribution.law import Law
+from distkit.distribution.plan import Rule
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, signed, weighted
 from distkit.errors import NumericalError, ParameterError
@@ -35,8 +36,7 @@ _SLOPE_RTOL, _SLOPE_NOISE = 1e-7, 2e-12
 
 class Moments:
     def __init__(self, law: Law, use_hooks: bool = True) -> None:
-        self.law = law
-        self._hooks = law.hooks if use_hooks else {}
+        self.law, self._use_hooks = law, use_hooks
         self._known: dict[str, float] = {}
 
     def get(self, name: str) -> float:
@@ -46,8 +46,10 @@ class Moments:
 
     @quietly
     def _work_out(self, name: str) -> float:
-        value = self._hooks[name]() if name in self._hooks else None
-        return float(getattr(self, "_" + name)() if value is None else value)
+        step = self.law.plan.steps[name]
+        if step.rule is Rule.HOOK and self._use_hooks and (value := self.law.hook(step.source)()) is not None:
+            return float(value if step.source == name else math.sqrt(value) if name == "std" else value * value)
+        return float(getattr(self, "_" + name)())
 
     def _median(self) -> float:
         return self.law.scalar("ppf")(0.5)
@@ -63,7 +65,7 @@ class Moments:
         return self.get("std") * self.get("std")
 
     def _std(self) -> float:
-        if "var" in self._hooks and (variance := self._hooks["var"]()) is not None:
+        if self._use_hooks and self.law.has("var") and (variance := self.law.hook("var")()) is not None:
             return math.sqrt(variance)
         mean = self.get("mean")
         if not math.isfinite(mean):
@@ -90,18 +92,19 @@ class Moments:
         log_density = law.function("logpdf")
         query = Query(signed(lambda x: -log_density(x)), "the entropy", beside=1.0)
         # A peak too light for the check on the total mass cannot show in the entropy, so there is no need to search.
-        if direct := without_search(law, query, is_safe=law.takes_scalars and law.has_density):
+        is_known = law.has_density and not law.is_users("pdf", "logpdf") and not is_tabulated(law)
+        if direct := without_search(law, query, is_safe=is_known):
             total = direct
         elif law.has_density and is_tabulated(law):
             total = with_far_tails(law, query, lambda query: over_density(law, query))
         elif law.has_density:
             total = over_density(
-                law, query, [self._surprise_in(power_tail) for power_tail in law.mass.partition.power_tails]
+                law, query, [self._entropy_of_power_tail(power_tail) for power_tail in law.mass.partition.power_tails]
             )
         elif law.lattice:
-            query = attrs.evolve(query, rtol=1e-8, search=law.has_forward_hook)
+            query = attrs.evolve(query, rtol=1e-8, search=law.plan.has_forward_hook)
             total = query.integrate(weighted(query.g, log_density, True, query.what), lattice_region(law))
-        elif law.has_forward_hook:
+        elif law.plan.has_forward_hook:
             self._require_resolved()
             return float(expectation(law, attrs.evolve(query, rtol=_SLOPE_RTOL)))
         else:
@@ -112,7 +115,7 @@ class Moments:
     def _require_resolved(self) -> None:
         """No derivative can see the mass that a jump, or a pole away from zero, packs into a few doubles."""
         law, tails = self.law, 10.0 ** np.arange(-8, -2)
-        x = law.lower.unaided.block(np.concatenate([np.arange(1, 256) / 256, tails, 1 - tails]))
+        x = law.quantile(np.concatenate([np.arange(1, 256) / 256, tails, 1 - tails]))
         x = x[np.isfinite(x)]
         packed = law.function("cdf")(x + 2 * ulp(x)) - law.function("cdf")(x - 2 * ulp(x))
         worst = int(packed.argmax())
@@ -132,8 +135,8 @@ class Moments:
             weighted(g, np.zeros_like, False, "the entropy"), region, _SLOPE_RTOL, search=False, beside=1.0
         )
 
-    def _surprise_in(self, power_tail: PowerTail) -> PowerTail:
-        """A cap of the density times -logpdf, which is no power law itself, but has a closed form on one."""
+    def _entropy_of_power_tail(self, power_tail: PowerTail) -> PowerTail:
+        """The integral of -pdf logpdf over a stretch on which the density is a power law, in closed form."""
         mean = abs(
             self.law.function("logpdf")(np.array([power_tail.edge]))[0] - (power_tail.power - 1) / power_tail.power
         )
@@ -160,7 +163,7 @@ class Moments:
                 grid = (grid[:-1, None] + np.diff(grid)[:, None] * np.linspace(0, 1, 9)).reshape(-1)
         else:
             tails = 10.0 ** np.arange(-9, -3)
-            grid = law.lower.unaided.block(np.concatenate([np.linspace(0, 1, 2049), tails, 1 - tails]))
+            grid = law.quantile(np.concatenate([np.linspace(0, 1, 2049), tails, 1 - tails]))
         grid = np.unique(np.append(grid[np.isfinite(grid)], law.points).clip(law.domain.low, law.domain.high))
         noise = 0.0 if law.has_density else 1e-14 if law.lattice else _SLOPE_NOISE
         grid = np.unique(np.floor(grid)) if law.lattice else grid
@@ -170,7 +173,7 @@ class Moments:
         law = self.law
         if not isinstance(order, numbers.Real) or not math.isfinite(order):
             raise ParameterError(f"order must be a finite number, got {order!r}")
-        if law.has("moment") and (value := law.hooks["moment"](order)) is not None:
+        if law.has("moment") and (value := law.hook("moment")(order)) is not None:
             return float(value)
         if order in (0, 1):
             return self.get("mean") if order else 1.0

@@ -1,4 +1,4 @@
-"""The public pointwise methods: which way each takes for a scalar, a few values and many."""
+"""The public pointwise methods: a law's functions behind their guards, with a table for a large request."""
 
 import math
 from functools import partial
@@ -7,23 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from distkit.distribution import guards, rules
 from distkit.distribution.between import THIN, between
-from distkit.distribution.calls import call_on_array
 from distkit.distribution.decimal_arguments import at_decimals
-from distkit.distribution.formula import LIMITS
-from distkit.distribution.guards import Guards
+from distkit.distribution.formula import LIMITS, hazard_on_support
 from distkit.distribution.hooks import QUANTILES, TAILS
 from distkit.distribution.law import Law
-from distkit.distribution.quantiles import Side
-from distkit.distribution.scalars import OnScalar, on_scalar, through_array
+from distkit.distribution.plan import Rule
+from distkit.distribution.scalars import OnScalar, Scalars
 from distkit.distribution.shortfall import expected_shortfall
 from distkit.distribution.tail_tables import tabulated
-from distkit.errors import NumericalError, ParameterError
-from distkit.integrate.cumulative import LEAST_TAIL
+from distkit.errors import ParameterError
 from distkit.numerics.arrays import LONG_BLOCK, Array, Fill, Function, apply, blockwise, extent, run, spans
 from distkit.numerics.decimals import Spacing
-from distkit.numerics.doubles import EPS, TINY
-from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import Memo, lazy
 from distkit.numerics.steps import each_point_once
 from distkit.sampling.streams import CHUNK
@@ -32,122 +28,90 @@ from distkit.sampling.streams import CHUNK
 class Pointwise:
     def __init__(self, law: Law) -> None:
         self.law = law
-        #: Each method by name, for a one-dimensional array and for a scalar.
-        self.fills: Memo[Fill] = Memo(self._fill)
+        #: Each method by name, for a scalar and for a one-dimensional array.
         self.scalars: Memo[OnScalar] = Memo(self._scalar)
+        self.fills: Memo[Fill] = Memo(self._fill)
         self._tables: dict[str, Fill] = {}
-
-    @lazy
-    def guards(self) -> Guards:
-        return Guards(self.law)
 
     def call(self, name: str, x: NDArray[Any]) -> Array:
         return apply(self.fills[name], x)
 
     def _scalar(self, name: str) -> OnScalar:
-        self._check(name)
-        on_array = partial(self.call, name)
-        is_quick = name != "expected_shortfall" and not self._may_raise(name) and not self._decimals(name)
-        return on_scalar(self.law, name, on_array) if is_quick else through_array(on_array)
-
-    def _check(self, name: str) -> None:
-        """Check a user's tails before the first answer that may rest on them."""
-        if not name.endswith("pdf") and self.law.has(*TAILS):
-            self.law.jumps  # noqa: B018
-
-    def _decimals(self, name: str) -> Spacing | None:
-        """The spacing of the atoms, if the argument of this method must be put on it."""
-        law = self.law
-        is_plain = name in QUANTILES or (name.endswith("pdf") and (law.has("pdf", "logpdf") or not law.is_atomic))
-        return None if is_plain or not (law.spacing and law.spacing.rounds) else law.spacing
-
-    def _may_raise(self, name: str) -> bool:
-        """Whether a value that the scalar path takes for ordinary might need a guard."""
-        law = self.law
-        if law.has("limits_of_parts"):
-            both = map(self.guards.limits, ("cdf", "sf"))
-            return not law.takes_scalars or any(limits.log or limits.quantile for limits in both)
-        if law.has("logcdf", "logsf") or (law.has("cdf") and law.has("sf")):
-            return False
-        if law.is_only_a_density and name in ("cdf", "sf", "ppf", "isf"):
-            limit = self.guards.limits("sf" if name.endswith("sf") else "cdf").quantile
-            return limit is not None and limit.least > LEAST_TAIL
-        return not (law.has_density and name.endswith(("pdf", "pmf")))
+        needs_array = self._decimals(name) or name == "expected_shortfall"
+        limit = math.inf if needs_array else guards.least_unguarded(self.law, name)
+        return Scalars(self.law).method(name, partial(self.call, name), limit)
 
     def _fill(self, name: str) -> Fill:
-        self._check(name)
-        law = self.law
+        law, spacing = self.law, self._decimals(name)
         if name in QUANTILES:
-            side = law.upper if name.endswith("sf") else law.lower
-            return partial(self._log_quantiles if name == side.log_name else self._quantiles, side)
+            return partial(self._quantiles, name)
         if name == "expected_shortfall":
             return blockwise(self._shortfall)
         if name == "hazard":
-            return self._tabulated_if_many(name, self._own_hazard) if law.has("hazard") else self._hazards
+            is_ratio = law.plan.steps[name].rule is Rule.RATIO
+            return self._hazard_ratio() if is_ratio else self._tabulated_if_many(name, self._own_hazard)
         function = law.function(name)
-        guarded = self.guards.around(name, function)
-        if spacing := self._decimals(name):
+        guarded = guards.guarded(law, name, function)
+        if spacing:
             guarded = at_decimals(spacing, name, guarded)
         return self._tabulated_if_many(name, function) if name in TAILS and guarded is function else blockwise(guarded)
 
+    def _decimals(self, name: str) -> Spacing | None:
+        """The spacing of the atoms, if the argument of this method must be rounded to it.
+
+        Every method asks this first, so it is also where a user's tails are checked.
+        """
+        law = self.law
+        if name.endswith("pdf") and law.has("pdf", "logpdf"):
+            return None
+        if law.is_users(*TAILS):
+            law.jumps  # noqa: B018
+        if name in QUANTILES or law.lattice or not law.has_atoms or (name.endswith("pdf") and not law.is_atomic):
+            return None
+        return law.spacing if law.spacing and law.spacing.rounds else None
+
     def _tabulated_if_many(self, name: str, function: Function) -> Fill:
-        exact, least = blockwise(function), self.law.table_tails
-        if least == math.inf:
-            return exact
-        return lambda x, out: (exact if x.size < least else self._table(name, function))(x, out)
+        exact, least = blockwise(function), self.law.table_sizes.tails
 
-    def _table(self, name: str, function: Function) -> Fill:
-        if name not in self._tables:
-            self._tables[name] = tabulated(self.law, function, max(LIMITS[name]) if name in TAILS else math.inf)
-        return self._tables[name]
+        def fill(x: Array, out: Array) -> None:
+            if x.size < least:
+                return exact(x, out)
+            if name not in self._tables:
+                self._tables[name] = tabulated(self.law, function, max(LIMITS[name]) if name in TAILS else math.inf)
+            return self._tables[name](x, out)
 
-    def _quantiles(self, side: Side, p: Array, out: Array) -> None:
-        self.guards.require_quantiles(side, p)
-        side.for_size(p.size).fill(p, out)
+        return fill
 
-    def _log_quantiles(self, side: Side, log_p: Array, out: Array) -> None:
-        self.guards.require_log_quantiles(side, log_p)
-        side.fill_from_log(log_p, out)
+    def _quantiles(self, name: str, p: Array, out: Array) -> None:
+        guards.require_digits(self.law, name, p)
+        side = self.law.side(name)
+        (side.fill_from_log if name == side.log_name else side.for_size(p.size).fill)(p, out)
 
     def _shortfall(self, p: Array) -> Array:
-        self.guards.require_quantiles(self.law.upper, 1 - p)
+        guards.require_digits(self.law, "isf", 1 - p)
         return expected_shortfall(self.law, p)
 
     def _own_hazard(self, x: Array) -> Array:
-        domain, hook = self.law.domain, partial(call_on_array, self.law.hooks["hazard"], self.law.label("hazard"))
+        domain, hook = self.law.domain, self.law.formula("hazard")
         least, greatest = extent(x)
         if domain.low < least and greatest < domain.high and not domain.lattice:
             return hook(x)
-        within = (x >= domain.low) & (x <= domain.high) & np.isfinite(x) & ((x == np.floor(x)) | (not domain.lattice))
-        # Off the support the density is 0, and so is the tail only above it.
-        function = each_point_once(hook) if domain.lattice else hook
-        return patch(np.where(x < domain.high, 0.0, np.nan), within, function, x)
+        return hazard_on_support(each_point_once(hook) if domain.lattice else hook, x, *domain)
 
-    def _hazards(self, x: Array, out: Array) -> None:
-        for span in spans(x.size, CHUNK):  # long enough for the tail to use its table
-            out[span] = self._hazard(x[span])
+    def _hazard_ratio(self) -> Fill:
+        law = self.law
 
-    def _hazard(self, x: Array) -> Array:
-        density, tail = self.call("pdf", x), self.call("sf", x)
-        if limit := self.guards.limits("sf").log:
-            limit.require(tail, exempt=self.guards.is_empty("sf", x))
-        faint = np.minimum(tail, density) < TINY / EPS
-        if faint.any():
-            faint &= ((density > 0) | (tail < TINY / EPS)) & (x < self.law.domain.high)
-        return patch(density / tail, faint, self._far_hazard, x)
+        def method(name: str) -> Function:
+            limit = guards.limit_on(law, "hazard") if name == "sf" else None
+            return guards.guarded(law, name, partial(self.call, name), limit) if limit else partial(self.call, name)
 
-    def _far_hazard(self, x: Array) -> Array:
-        log_density, log_tail = self.call("logpdf", x), self.call("logsf", x)
-        # Each log is rounded, and their difference must still be good to 1e-10.
-        lost = ~(log_tail > -1e-10 / EPS)
-        if not self.law.has("logpdf", "logsf"):
-            lost |= np.minimum(log_density, log_tail) < math.log(TINY)
-        if lost.any():
-            raise NumericalError(
-                f"the hazard of {self.law.owner_name} has too few digits left at x = {x[lost][0]}; define `_hazard`, "
-                "or `_logpdf` if the density underflows there"
-            )
-        return np.exp(log_density - log_tail)
+        ratio = rules.hazard_ratio(law.plan, method, lambda x: x < law.domain.high, lambda: law.owner_name)
+
+        def fill(x: Array, out: Array) -> None:
+            for span in spans(x.size, CHUNK):  # long enough for the tail to use its table
+                out[span] = ratio(x[span])
+
+        return fill
 
     def one_probability(self, low: float, high: float) -> float:
         cdf = self.scalars["cdf"]
@@ -169,8 +133,7 @@ class Pointwise:
 
     @lazy
     def _tails_may_raise(self) -> bool:
-        self._check("cdf")
-        return any(self.guards.limits(tail).plain for tail in ("cdf", "sf"))
+        return bool(self.law.limits("cdf").plain or self.law.limits("sf").plain)
 
     def _probability(self, low: Array, high: Array) -> Array:
         if spacing := self._decimals("cdf"):

@@ -1,16 +1,16 @@
-"""Which hook or inverter answers a quantile."""
+"""The quantiles of a plan on arrays: checked, made exact at atoms, and copied into a table for a large request."""
 
 import math
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import attrs
 import numpy as np
 
 from distkit.derive.inverse import monotone_nodes
-from distkit.distribution import ties
+from distkit.distribution import rules, ties
 from distkit.distribution.calls import call_on_array
-from distkit.distribution.routes import route
+from distkit.distribution.definition import Definition
+from distkit.distribution.plan import Rule, Step
 from distkit.errors import ParameterError
 from distkit.inverters.base import Inverter
 from distkit.inverters.bisection import UPPER_TAIL, Bisection, settle
@@ -21,16 +21,9 @@ from distkit.numerics.arrays import Array, Function, Values, apply, blockwise, e
 from distkit.numerics.doubles import previous
 from distkit.numerics.elementwise import branch, outside, patch
 from distkit.numerics.lazy import lazy
-from distkit.numerics.logs import LOG_2, log1mexp
 from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
 from distkit.tables.discrete import DiscreteTable, Steps
-
-if TYPE_CHECKING:
-    from distkit.distribution.law import Law
-
-#: Below this, p is close to losing digits to underflow, and the log of the tail is inverted instead.
-_LEAST_P = 1e-300
 
 
 def within_support(
@@ -47,26 +40,21 @@ def within_support(
 
 
 class Side:
-    """The quantiles counted from one end: `ppf` and `ilogcdf`, or `isf` and `ilogsf`.
+    """The quantiles counted from one end: `ppf` and `ilogcdf`, or `isf` and `ilogsf`."""
 
-    In order of preference they come from: the inverter; this side's own hooks; the other side's, where 1 - p
-    keeps enough digits or nothing better exists; the integrated density; and Newton's method on the tail, which also
-    solves whatever the others leave as NaN.
-    """
-
-    def __init__(self, law: "Law", upper: bool) -> None:
-        self.law, self.upper = law, upper
+    def __init__(self, law: Definition, evaluator: rules.Evaluator, upper: bool, other: Callable[[], "Side"]) -> None:
+        self.law, self.upper, self._evaluator, self._other = law, upper, evaluator, other
         self.name, self.log_name = ("isf", "ilogsf") if upper else ("ppf", "ilogcdf")
         self.tail_name = "sf" if upper else "cdf"
         self.ends = (law.domain.high, law.domain.low) if upper else (law.domain.low, law.domain.high)
 
     @property
     def other(self) -> "Side":
-        return self.law.lower if self.upper else self.law.upper
+        return self._other()
 
     def for_size(self, size: int) -> Quantile:
         """The fastest way to answer `size` probabilities."""
-        return self._large if size >= self.law.table_quantiles and self.law.inverter is None else self.exact
+        return self._large if size >= self.law.table_sizes.quantiles and self.law.inverter is None else self.exact
 
     @lazy
     def _large(self) -> Quantile:
@@ -82,16 +70,19 @@ class Side:
 
     def _cells(self, exact: Quantile, steps: Steps, jit: bool) -> Quantile:
         levels = steps.values
-        if self.law.has_forward_hook:
+        if self.law.plan.has_forward_hook:
             levels = ties.reaches(levels, self.tail_name, last=levels[-1])
         return DiscreteTable(exact, Steps(steps.first, levels), jit)
 
     @lazy
     def exact(self) -> Quantile:
+        """The quantile that a small request gets."""
         law = self.law
         if law.inverter is not None:
             return self._with_ties(self._solved(law.inverter))
-        return self.unaided if not law.has_forward_hook or self._listed is not None else self._with_ties(self.unaided)
+        return (
+            self.unaided if not law.plan.has_forward_hook or self._listed is not None else self._with_ties(self.unaided)
+        )
 
     @property
     def _listed(self) -> Array | None:
@@ -103,7 +94,8 @@ class Side:
         return np.maximum.accumulate(ties.sign_of(tail_name) * apply(blockwise(self.law.function(tail_name)), x))
 
     def _with_ties(self, quantile: Quantile) -> Quantile:
-        if not (self.law.has_forward_hook and self.law.has_atoms):
+        """`quantile`, but a p that passes an atom's tail by no more than rounding still gives that atom."""
+        if not (self.law.plan.has_forward_hook and self.law.has_atoms):
             return quantile
         if (atoms := self._listed) is not None:
             return ties.AtListedAtoms(quantile, atoms, self._levels(self.tail_name, atoms), self.tail_name)
@@ -119,52 +111,33 @@ class Side:
     @lazy
     def unaided(self) -> Quantile:
         """The quantile as it is with no inverter plugged in. On a lattice it has no ties."""
-        law = self.law
-        guess = self.from_hooks or self._from_integral
-        if guess is None:
-            return (
-                Quantile(self._settled(self._by_newton.block, self.tail_name), *self.ends)
-                if self._is_mixed
-                else self._by_newton
-            )
-        if not law.has_forward_hook:
+        law, step = self.law, self.law.plan.unaided.steps[self.name]
+        if step.rule is Rule.SOLVED:
+            solved = self._by_newton
+            return Quantile(self._settled(solved.block, self.tail_name), *self.ends) if self._is_mixed else solved
+        guess = rules.quantile_from_hooks(step, law.formula) or self._from_integral
+        if step.fallback is None:
             quantile = Quantile(self._checked(self._whole(guess) if law.lattice else guess, None), *self.ends)
             monotone_nodes(quantile.block, self.upper, f"the {self.name} of {law.owner_name}")
             return quantile
         answer = self._checked(guess, lambda p: self._by_newton.block(p))
         return Quantile(self._settled(answer, self.tail_name), *self.ends)
 
-    @lazy
-    def from_hooks(self) -> Function | None:
-        """The quantile straight from quantile hooks, or NaN where they have no accurate answer."""
-        law, other = self.law, self.other
-        if direct := route(self.name, law.hooks, self._hook):
-            return direct
-        if not law.has(other.name):
-            return None
-        opposite = self._hook(other.name)
-        if law.has_forward_hook and law.is_sharp(self.tail_name):
-            return lambda p: patch(np.full_like(p, np.nan), p > 1 - UPPER_TAIL, lambda p: opposite(1 - p), p)
-        return lambda p: opposite(np.minimum(1 - p, 1 - 2.0**-53))
-
     @property
     def _is_mixed(self) -> bool:
+        """Whether there are atoms off the integers, or beside a density."""
         return self.law.has_atoms and not self.law.lattice
 
-    @property
-    def _from_integral(self) -> Function | None:
-        law = self.law
-        if not (law.is_integrated("cdf") and law.is_integrated("sf")):
-            return None
-        if law.lattice:
-            return lambda p: np.ceil(law.cumulative.quantile(p, self.upper)) - 1
-        return lambda p: law.cumulative.quantile(p, self.upper)
+    def _from_integral(self, p: Array) -> Array:
+        x = self.law.cumulative.quantile(p, self.upper)
+        return np.ceil(x) - 1 if self.law.lattice else x
 
     @lazy
     def _by_newton(self) -> Quantile:
         return self._solved(Newton())
 
     def _solved(self, inverter: Inverter) -> Quantile:
+        """An inverter knows only `ppf`, so for `isf` it is given the law of -X."""
         curve = self.law.curve
         # Atoms must fall exactly against one tail, so a plugged inverter is not shown the other.
         one_tail = self._is_mixed and inverter is self.law.inverter
@@ -193,35 +166,26 @@ class Side:
             return
         for span in spans(log_p.size, CHUNK):
             logs = log_p[span].copy()
-            ends = outside(logs, math.log(_LEAST_P), math.log(UPPER_TAIL))
+            ends = outside(logs, rules.LOG_LEAST_P, math.log(UPPER_TAIL))
             quantile.fill(patch(np.exp(logs), ends, lambda: 0.5), out[span])
             patch(out[span], ends, lambda logs: apply(blockwise(self.from_log), logs), logs)
 
     @lazy
     def _from_log(self) -> Function:
-        law = self.law
-
-        def in_range(log_p: Array) -> Array:
-            near_one = self.other.exact.block
-            return branch(
-                log_p > -LOG_2, lambda v: near_one(-np.expm1(v)), lambda v: self.exact.block(np.exp(v)), log_p
-            )
-
-        def derived(log_p: Array) -> Array:
-            return branch(log_p > math.log(_LEAST_P), in_range, lambda v: self._deep(v), log_p)
-
-        answer: Function = derived
-        if law.inverter is None and law.has(self.log_name):
-            answer = self._checked(self._hook(self.log_name), derived if law.has_forward_hook else None)
-        elif law.inverter is None and law.has(self.other.log_name) and not law.has_forward_hook:
-            answer = lambda v: self.other.from_log(np.minimum(log1mexp(v), -5e-324))  # noqa: E731
-        if not law.has_forward_hook:
+        law, log_tail = self.law, "log" + self.tail_name
+        answer = self._by_step(law.plan.steps[self.log_name])
+        if not law.plan.has_forward_hook:
             return answer
-        answer = self._settled(answer, "log" + self.tail_name)
-        return self._stepping_back(answer, "log" + self.tail_name) if law.is_atomic and self._listed is None else answer
+        answer = self._settled(answer, log_tail)
+        return self._stepping_back(answer, log_tail) if law.is_atomic and self._listed is None else answer
+
+    def _by_step(self, step: Step) -> Function:
+        if (guess := rules.quantile_from_hooks(step, self.law.formula)) is None:
+            return rules.quantile_at_exp(self.log_name, step, self._evaluator)
+        return self._checked(guess, step.fallback and self._by_step(step.fallback))
 
     @lazy
-    def _deep(self) -> Function:
+    def from_underflowed(self) -> Function:
         """Inverts a log tail of any depth. 1 / (1 - log cdf) is a cdf too, so every inverter can."""
         law, inverter = self.law, self.law.inverter or Newton()
         log_tail = law.function("log" + self.tail_name)
@@ -246,12 +210,6 @@ class Side:
             return np.rint(x) if curve.lattice else x
 
         return Quantile(self._checked(checked, None, f"{inverter!r}", (curve.low, curve.high)), curve.low, curve.high)
-
-    def log_hook(self, log_p: Array) -> Array:
-        return self._hook(self.log_name)(log_p)
-
-    def _hook(self, name: str) -> Function:
-        return partial(call_on_array, self.law.hooks[name], self.law.label(name))
 
     def _whole(self, quantile: Function) -> Function:
         """With no tail to correct it against, a lattice's quantile hook must be exact."""

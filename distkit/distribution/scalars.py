@@ -1,150 +1,141 @@
-"""One value at a time. NumPy works on a float64 scalar ten times as fast as on an array of one."""
+"""Runs a plan on one value. NumPy works on a float64 scalar ten times as fast as on an array of one.
+
+Only an ordinary value is answered here. Whatever fails, or comes out NaN or out of range, goes to the array path,
+which has the checks and the error messages.
+"""
 
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from distkit.distribution.differentiated import LOG_FAR_TAIL
+from distkit.distribution import rules
+from distkit.distribution.definition import Definition
 from distkit.distribution.formula import LIMITS
-from distkit.distribution.hooks import QUANTILES
-from distkit.distribution.routes import OTHER_TAIL, log_of_tail, route
-from distkit.distribution.ties import SLACK
+from distkit.distribution.hooks import QUANTILES, TAIL_OF
+from distkit.distribution.plan import Rule, Step
+from distkit.distribution.ties import one_quantile_on_lattice
 from distkit.numerics.arrays import Function
-from distkit.numerics.doubles import EPS, EXACT_INTEGERS, HUGE, TINY
+from distkit.numerics.doubles import EPS, HUGE, NAN
 from distkit.numerics.logs import LOG_2, MAX_LOG
-
-if TYPE_CHECKING:
-    from distkit.distribution.law import Law
 
 OnScalar: TypeAlias = Callable[[float], float]
 
-#: A lattice's quantile hook is within a step or two in the bulk. From farther off, bisection is quicker.
-_MAX_STEPS = 4
-#: From the mean, a quantile in the bulk takes about six.
-_MAX_NEWTON_STEPS = 16
+#: For each method, the results that need no second look: above the first number, and up to the second.
+_ORDINARY = {name: (min(ends), max(ends)) for name, ends in LIMITS.items()}
+_ORDINARY |= dict.fromkeys(("pdf", "pmf", "hazard"), (0.0, HUGE))
+_ORDINARY |= dict.fromkeys(("logpdf", "logpmf"), (-math.inf, HUGE))
 
 
 def through_array(on_array: Function) -> OnScalar:
     return lambda x: on_array(np.array([x], dtype=np.float64)).item()
 
 
-def on_scalar(law: "Law", name: str, on_array: Function) -> OnScalar:
-    """`on_array` for one value. Hooks that take scalars answer what is ordinary, and it answers the rest."""
-    general = through_array(on_array)
-    formula = _integrated(law, name) or (_formula(law, name) if law.takes_scalars else None)
-    if formula is None:
-        return general
-    low, high = law.domain.low, law.domain.high
-    if law.lattice:
-        low, high = math.nextafter(low, -math.inf), high + (name not in QUANTILES and name.endswith(("pdf", "pmf")))
-    if name in QUANTILES:
-        (first, last), least, greatest = (-math.inf, 0.0) if name.startswith("ilog") else (0.0, 1.0), low, high
-    else:
-        first, last, (least, greatest) = low, high, _ordinary_values(law, name)
-    any_real, float64 = name in QUANTILES or not law.lattice, np.float64
-
-    def function(x: float) -> float:
-        if first < x < last and (any_real or not x % 1):
-            try:
-                value = float(formula(float64(x)))
-            except (ArithmeticError, ValueError):  # the general path knows which of these mean NaN
-                value = math.nan
-            if least < value <= greatest:
-                return value
-        return general(x)
-
-    return function
+def _unanswered(_: Any) -> Any:
+    return NAN
 
 
-def _ordinary_values(law: "Law", name: str) -> tuple[float, float]:
-    """Those that need no mending, from above the first to the second."""
-    if name.endswith(("pdf", "pmf", "hazard")):
-        return -math.inf if name.startswith("log") else 0.0, HUGE
-    return LOG_FAR_TAIL if name.startswith("log") and name not in law.hooks else min(LIMITS[name]), max(LIMITS[name])
+class Scalars:
+    def __init__(self, law: Definition) -> None:
+        self.law = law
 
+    def method(self, name: str, on_array: Function, limit: float = -math.inf) -> OnScalar:
+        """`on_array` for one value. A tail or a probability that is not above `limit` is left to it."""
+        law, general, is_quantile = self.law, through_array(on_array), name in QUANTILES
+        if limit == math.inf or not law.owner._dk_takes_scalars or not law.plan.is_defined:
+            return general
+        formula = self._quantile(name) if is_quantile else self.inside(name)
+        if formula is _unanswered:
+            return general
+        low, high = law.domain.low, law.domain.high
+        if law.lattice:  # the bottom of its support is an ordinary point, and for a mass so is the top
+            low, high = math.nextafter(low, -math.inf), high + name.endswith(("pdf", "pmf"))
+        if is_quantile:
+            first, last = (limit, 0.0) if name.startswith("ilog") else (max(limit, 0.0), 1.0)
+            least, greatest = low, high
+        else:
+            first, last, least, greatest = low, high, max(_ORDINARY[name][0], limit), _ORDINARY[name][1]
+        any_real, float64 = is_quantile or not law.lattice, np.float64
 
-def _integrated(law: "Law", name: str) -> OnScalar | None:
-    if law.is_only_a_density and name in ("cdf", "sf"):
-        return lambda x: law.scalar_cumulative.tail(x, name == "sf")
-    if law.is_only_a_density and name in ("ppf", "isf") and law.inverter is None:
-        return lambda p: law.scalar_cumulative.quantile(p, name == "isf")
-    return None
+        def function(x: float) -> float:
+            if first < x < last and (any_real or not x % 1):
+                try:
+                    value = float(formula(float64(x)))
+                except Exception:  # such as the IndexError of a hook that needs an array
+                    value = math.nan
+                if least < value <= greatest:
+                    return value
+            return general(x)
 
+        return function
 
-def _formula(law: "Law", name: str) -> Callable[[Any], Any] | None:
-    def direct(name: str) -> Function | None:
-        return route(name, law.hooks, law.hooks.__getitem__)
+    def formula(self, name: str) -> rules.Method:
+        hook = self.law.hook(name)
+        return rules.then(hook, _as_scalar) if self.law.is_users(name) else hook
 
-    if law.has_atoms and not law.lattice:
-        return direct(name) if name.endswith(("cdf", "sf")) and name not in QUANTILES else None
-    formula = direct(name.replace("pmf", "pdf") if law.lattice else name)
-    if name in QUANTILES:
-        if law.inverter is not None:
-            return None
+    def inside(self, name: str) -> rules.Method:
+        law, step = self.law, self.law.plan.steps[name]
+        if step.rule is Rule.RATIO:
+            return rules.hazard_ratio(law.plan, self.inside, lambda _: True, lambda: law.owner_name)
+        if name not in QUANTILES:
+            return rules.build(name, step, self)
+        if step.rule is Rule.AT_EXP:
+            return rules.quantile_at_exp(name, step, self)
+        return rules.quantile_from_hooks(step, self.formula) or self.numeric(name, step)
+
+    def numeric(self, name: str, step: Step) -> rules.Method:
+        law, upper = self.law, name.endswith("sf")
+        if step.rule is Rule.NORMALIZED:
+            return rules.normalized(name, step.source, self.formula(step.source), lambda: law.mass.log_total)
+        if step.rule is Rule.INTEGRAL and name in ("cdf", "sf") and not law.lattice:
+            return lambda x: np.float64(law.scalar_cumulative.tail(x, upper))  # type: ignore[return-value]
+        if step.rule is Rule.INVERSE_OF_INTEGRAL and not law.lattice:
+            return lambda p: np.float64(law.scalar_cumulative.quantile(p, upper))  # type: ignore[return-value]
+        return _unanswered
+
+    def _quantile(self, name: str) -> Callable[[Any], Any]:
+        """A quantile hook is only a guess where there are atoms, and may leave a value to be solved."""
+        law, plan = self.law, self.law.plan
+        if plan.has_inverter or (law.has_atoms and not (law.lattice and plan.has_forward_hook)):
+            return _unanswered
+        if not plan.has_forward_hook and law.is_users(*QUANTILES):
+            law.quantile(np.array([0.5]))  # checks that the hook rises
+        guess = self.inside(name)
         if law.lattice:
-            return formula and _stepped(formula, law, name)
-        start = law.hooks.get("centre") or (law.is_smooth and not law.owner._dk_operands and law.hooks.get("mean"))
-        is_solvable = law.has_density and not law.has("ilogcdf", "ilogsf")
-        return _solved(formula, law, name, start) if start and is_solvable else formula
-    if formula is None and name == "hazard" and law.owner.normalized:
-        density, tail = direct("pdf"), direct("sf")
-        return partial(_hazard, density, tail) if density and tail else None
-    if formula is None and name in ("logcdf", "logsf"):
-        tail, other = direct(name[3:]), direct(OTHER_TAIL[name[3:]])
-        return log_of_tail(tail, other) if tail and other else None
-    return formula if law.owner.normalized or not name.endswith(("pdf", "pmf")) else None
+            tail = TAIL_OF[name]
+            on_lattice = partial(one_quantile_on_lattice, guess, law.scalar(tail), tail, law.domain.low)
+            return on_lattice if law.has(*QUANTILES) else _unanswered
+        start = "centre" if law.has("centre") else "mean" if law.is_smooth and not law.owner._dk_operands else ""
+        return partial(self._solved, guess, name, start) if law.has(start) and law.has_density else guess
 
-
-def _hazard(density: Function, tail: Function, x: Any) -> Any:
-    top, bottom = density(x), tail(x)
-    return top / bottom if min(top, bottom) > TINY / EPS else math.nan
-
-
-def _stepped(guess: Function, law: "Law", name: str) -> Callable[[Any], float]:
-    """Walk from a guess to the first whole number whose tail has reached p. NaN if it is not near."""
-    tail_name = {"ppf": "cdf", "isf": "sf"}.get(name, name[1:])
-    tail, sign = law.scalar(tail_name), -1.0 if tail_name.endswith("sf") else 1.0
-
-    def quantile(p: Any) -> float:
-        k = float(np.rint(guess(p))) + 0.0
-        if not abs(k) < EXACT_INTEGERS:
-            return math.nan
-        reached = sign * (here := tail(k)) >= sign * p
-        for _ in range(_MAX_STEPS):
-            neighbour = k - 1 if reached else k + 1
-            if neighbour < law.domain.low:
-                return k
-            if (sign * (there := tail(neighbour)) >= sign * p) != reached:
-                may_tie = abs(p - (there if reached else here)) <= 2 * SLACK * abs(p) + 1e-322
-                return math.nan if may_tie else k if reached else neighbour
-            here = there
-            k = neighbour
-        return math.nan
-
-    return quantile
-
-
-def _solved(formula: Function | None, law: "Law", name: str, start: Callable[[], Any]) -> Callable[[Any], float]:
-    """Where the hook has no answer, Newton's method on the log of the smaller tail. NaN if it does not settle."""
-
-    def quantile(p: Any) -> float:
-        if formula and (x := formula(p)) == x:
-            return float(x)
-        log_p, upper = p if name.startswith("ilog") else math.log(p), name.endswith("sf")
+    def _solved(self, guess: rules.Method, name: str, start: str, p: Any) -> Any:
+        """Where the guess is NaN, Newton's method on the log of the smaller tail, from the hook `start`."""
+        if (x := guess(p)) == x:
+            return x
+        law, is_log = self.law, name.startswith("ilog")
+        log_p, upper = p if is_log else math.log(p), name.endswith("sf")
         if log_p > -LOG_2:
-            log_p, upper = math.log(-math.expm1(p) if name.startswith("ilog") else 1 - p), not upper
-        return _newton(law, start(), log_p, upper)
+            log_p, upper = math.log(-math.expm1(p) if is_log else 1 - p), not upper
+        log_tail, ends = law.scalar("logsf" if upper else "logcdf"), (law.domain.low, law.domain.high)
+        return solve_one(log_tail, law.scalar("logpdf"), log_p, upper, law.hook(start)(), *ends)
 
-    return quantile
+
+def _as_scalar(value: Any) -> Any:
+    """NaN for a result that is not one plain real number."""
+    if type(value) is np.float64:
+        return value
+    is_plain = type(value) in (float, int, np.ndarray) or isinstance(value, np.generic)
+    array = np.asarray(value if is_plain else NAN)
+    return np.float64(array.item()) if array.shape in ((), (1,)) and array.dtype.kind in "biuf" else NAN
 
 
-def _newton(law: "Law", x: float | None, log_p: float, upper: bool) -> float:
-    log_tail, log_density = law.scalar("logsf" if upper else "logcdf"), law.scalar("logpdf")
-    low, high = law.domain.low, law.domain.high
-    for _ in range(_MAX_NEWTON_STEPS):
+def solve_one(
+    log_tail: OnScalar, log_density: OnScalar, log_p: float, upper: bool, x: float | None, low: float, high: float
+) -> float:
+    """The x with log_tail(x) = log_p, by Newton's method from a start. NaN if it does not settle."""
+    for _ in range(16):  # from the mean, a quantile in the bulk takes about six
         if x is None or not low < x < high:
             break
         miss = (log := log_tail(x)) - log_p

@@ -15,7 +15,7 @@ _NEAR_END = 3.0
 
 
 def tabulated(law: Law, function: Function, greatest: float) -> Fill:
-    first, lower, median, upper, last = law.lower.unaided.block(np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL])).tolist()
+    first, lower, median, upper, last = law.quantile(np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL])).tolist()
     spread, rtol = upper - lower, law.table_rtol / 10
     if not 0 < spread <= last - first < 1e300:
         return blockwise(function)

@@ -7,6 +7,7 @@ Here a level is a tail times the sign that makes it rise.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,12 @@ from numpy.typing import NDArray
 from distkit.distribution.formula import LIMITS
 from distkit.inverters.bisection import Each
 from distkit.numerics.arrays import Array, spans
-from distkit.numerics.doubles import previous, ulp
+from distkit.numerics.doubles import EXACT_INTEGERS, previous, ulp
 from distkit.numerics.steps import locate
 from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
 
-#: Beside four ulps, this share of the smaller tail is allowed: what a family's own cdf may be off by.
+#: The error that a family's cdf may have, as a share of the smaller tail. A tie allows this plus four ulps.
 SLACK = 1e-13
 
 
@@ -57,6 +58,25 @@ def stepped_back(p: Array, x: Array, tail: str, values: Each, solve: Each, latti
     if index.size:
         x[index] = solve(before[index], index)
     return x
+
+
+def one_quantile_on_lattice(
+    guess: Callable[[Any], Any], tail_at: Callable[[float], float], tail: str, low: float, p: float
+) -> float:
+    """Walk from a guess to the first whole number whose tail has reached p. NaN if that is far, or may be a tie."""
+    k, sign = float(np.rint(guess(p))) + 0.0, sign_of(tail)
+    if not abs(k) < EXACT_INTEGERS:
+        return math.nan
+    reached = sign * (here := tail_at(k)) >= sign * p
+    for _ in range(4):  # a good guess is within a step or two; from farther off, bisection is quicker
+        neighbour = k - 1 if reached else k + 1
+        if neighbour < low:
+            return k if k == low else math.nan
+        if (sign * (there := tail_at(neighbour)) >= sign * p) != reached:
+            may_tie = abs(p - (there if reached else here)) <= 2 * SLACK * abs(p) + 1e-322
+            return math.nan if may_tie else k if reached else neighbour
+        here, k = there, neighbour
+    return math.nan
 
 
 class AtListedAtoms(Quantile):

@@ -1,33 +1,30 @@
 """What is checked, once, of the tails and quantiles that a user wrote."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from distkit.derive.jumps import find_jumps
 from distkit.distribution.calls import call_on_array
+from distkit.distribution.definition import Definition
 from distkit.distribution.formula import require_limit
 from distkit.distribution.hooks import QUANTILES, TAILS
-from distkit.distribution.routes import then
+from distkit.distribution.rules import then
 from distkit.errors import ParameterError
 from distkit.inverters.curve import Curve
 from distkit.numerics.arrays import Array, apply, blockwise, quietly
 from distkit.numerics.doubles import previous
-
-if TYPE_CHECKING:
-    from distkit.distribution.law import Law
 
 #: A jump and the `_pmf` that declares it may differ by this much, which leaves room for float32.
 _MISMATCH = 1e-6
 
 
 @quietly
-def undeclared_atoms(law: "Law") -> tuple[Array, Array]:
+def undeclared_atoms(law: Definition) -> tuple[Array, Array]:
     """The jumps of the cdf that no `_pmf` declares, and their masses. Raises if a tail runs the wrong way."""
     none = np.empty(0), np.empty(0)
     tails = [tail for tail in ("cdf", "sf") if law.is_users(tail, "log" + tail)]
-    if not (tails or law.has_forward_hook or law.lattice) and law.is_users(*QUANTILES):
+    if not (tails or law.plan.has_forward_hook or law.lattice) and law.is_users(*QUANTILES):
         tails = ["cdf"]
     if not tails or law.is_smooth:
         return none
@@ -42,23 +39,23 @@ def undeclared_atoms(law: "Law") -> tuple[Array, Array]:
                     f"the cdf of {law.owner_name} jumps by {masses[worst]:.6g} at x = {x[worst]}, where its pmf is "
                     f"{declared[worst]:.6g}; check the formula and `support`, or give the atom in `_pmf` and `_atoms`"
                 )
-            listed = law.hooks["atoms"]() if law.has("atoms") else x
+            listed = law.hook("atoms")() if law.has("atoms") else x
             if (missing := x[(masses > _MISMATCH) & ~np.isin(x, listed)]).size:
                 raise ParameterError(f"{law.label('atoms')} must list every atom, but leaves out x = {missing[0]}")
             x, masses = none
     return x, masses
 
 
-def require_hooks_fit_support(law: "Law") -> None:
+def require_hooks_fit_support(law: Definition) -> None:
     """Hooks that were written for another support must still leave no mass outside this one."""
     low, high = law.domain.low, law.domain.high
     if law.has_density:
         law.mass  # noqa: B018  # checks the total
     below = np.array([previous(low, True) if law.lattice else low])
-    for name in law.hooks.keys() & TAILS if low > -math.inf else ():
-        value = call_on_array(law.hooks[name], law.label(name), below)[0]
+    for name in law.plan.hooks.keys() & TAILS if low > -math.inf else ():
+        value = call_on_array(law.hook(name), law.label(name), below)[0]
         atom = law.function("pmf")(below)[0] if law.has("pmf", "logpmf") else 0.0
         require_limit(name, value, below[0], top=False, atom=atom)
     if law.has(*TAILS):
         law.function("cdf")(np.array([high]))
-    law.lower.unaided.block(np.array([1e-9, 0.5, 1 - 1e-9]))
+    law.quantile(np.array([1e-9, 0.5, 1 - 1e-9]))

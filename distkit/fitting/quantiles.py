@@ -26,7 +26,7 @@ def from_quantiles(family: type[Family], quantiles: Mapping[float, float], /, **
     """The member of `family` with `ppf(p) == x` for each `p: x`. Spare quantiles make it least squares."""
     names, (p, x) = parameters_of(family), _as_arrays(quantiles)
     if "_with_quantiles" in family._dk_inheritance.claims:
-        dist: Family = family._with_quantiles(p, x, **fixed)  # type: ignore[attr-defined]
+        dist: Family = family._with_quantiles(p, x, **fixed)
         count = fixed.get("terms", p.size)
     else:
         if unknown := fixed.keys() - names.keys():

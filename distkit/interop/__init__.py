@@ -9,7 +9,7 @@ import numpy as np
 
 from distkit.compose.base import Rewritten, kept
 from distkit.compose.part import Part
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Distribution, RealValued
 from distkit.distribution.limits import Limit, Limits
 from distkit.errors import NumericalError, ParameterError
 from distkit.interop.translation import describe, translate
@@ -18,7 +18,7 @@ from distkit.numerics.lazy import lazy
 
 
 @quietly
-def from_scipy(frozen: Any) -> Distribution:
+def from_scipy(frozen: Any) -> RealValued:
     """A distribution of `scipy.stats` as one of distkit's.
 
     A family that distkit has is answered by distkit's own formulas. Any other is derived from SciPy's density,
@@ -62,9 +62,7 @@ def from_scipy(frozen: Any) -> Distribution:
     support = np.array(frozen.support(), dtype=np.float64)
     if support.shape != (2,) or np.isnan(support).any():
         raise ParameterError(f"from_scipy takes one distribution with valid, scalar parameters, got {describe(frozen)}")
-    dist = _FromScipy(frozen)
-    dist._dk_operands  # noqa: B018  # so that one which cannot be translated raises here
-    return dist
+    return _FromScipy(frozen)
 
 
 def _summary(name: str) -> Callable[[Any], float]:
@@ -77,6 +75,7 @@ class _FromScipy(Rewritten):
 
     frozen: Any
 
+    _dk_method_name = "the equivalent law"
     _mean, _std, _var, _skewness, _kurtosis = map(_summary, ("mean", "std", "var", "skewness", "kurtosis"))
     _mode, _entropy = map(_summary, ("mode", "entropy"))
 

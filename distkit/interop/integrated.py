@@ -13,7 +13,8 @@ import attrs
 import numpy as np
 
 from distkit.compose.base import Rewritten, kept
-from distkit.distribution.base import Distribution
+from distkit.compose.kinds import Kind, as_kind
+from distkit.distribution.base import Continuous, Discrete, Distribution
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.query import Query
@@ -63,16 +64,19 @@ class _Plain(Distribution):
     def support(self) -> tuple[float, float]:
         return self.formulas.support
 
+    def __attrs_post_init__(self) -> None:
+        as_kind(self, Discrete if self.formulas.lattice else Continuous)
+
     @property
-    def _dk_lattice(self) -> bool:
-        return self.formulas.lattice
+    def _dk_takes_scalars(self) -> bool:
+        return False
 
     @property
     def _dk_wraps_function(self) -> bool:  # type: ignore[override]
         return self.normalized
 
-    def _dk_unused_hooks(self) -> set[str]:
-        return set(NAMES) - self.functions.keys()
+    def _dk_unused_hooks(self) -> frozenset[str]:
+        return frozenset(NAMES).difference(self.functions)
 
     def _dk_label(self, attribute: str = "") -> str:
         return f"{self.formulas.label}{attribute.replace('_', '.')}"
@@ -84,17 +88,20 @@ class Integrated(Rewritten):
 
     formulas: Formulas
 
-    _has_density = True
+    _has_density, _dk_rtol = True, RTOL
 
     @property
     def support(self) -> tuple[float, float]:
         return self.formulas.support
 
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Discrete if self.formulas.lattice else Continuous
+
     @property
-    def _dk_lattice(self) -> bool:
+    def _has_atoms(self) -> bool:
         return self.formulas.lattice
 
-    _has_atoms = _dk_is_atomic = _dk_lattice
+    _dk_is_atomic = _has_atoms
 
     def _describe(self) -> str:
         return f"from_scipy({self.formulas.label})"
