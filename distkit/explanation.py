@@ -89,30 +89,34 @@ def explain(dist: Distribution | Batch) -> Explanation:
 
 def _row(law: Law, name: str) -> Row:
     plan, step = law.plan, law.plan.steps[name]
-    if name.endswith("pdf") and law.is_atomic and not law.lattice:
-        step = Step(Rule.HOOK, name.replace("pdf", "pmf")) if law.has(name.replace("pdf", "pmf")) else plan.steps["pmf"]
-    elif step.rule is Rule.JUMPS and not law.has_atoms:
+    if law.is_atomic and not law.lattice:
+        if name.endswith("pdf"):
+            return _row(law, name.replace("pdf", "pmf"))._replace(method=name)
+        if step.rule in (Rule.OVER_QUANTILES, Rule.HIGHEST, Rule.RATIO, Rule.SQUARE) and law.listable_atoms is not None:
+            return Row(name, "the list of atoms", "1e-8" if law.jumps[0].size else "1e-10", "")
+    if step.rule is Rule.JUMPS and not law.has_atoms:
         return Row(name, "no atoms", "exact", "")
     source, raises = _source(plan, name, step, law), ""
-    if name in ("sample", *QUANTILES[:2], *TAILS) and law.inverter is None and plan.is_defined:
-        size = law.table_sizes[0 if name == "sample" else 1 if name in QUANTILES else 2]
-        source += f"; a table from {size:,.0f} values" * (size < math.inf)
     if name in (*TAILS, *QUANTILES, "hazard"):
         raises = _below(limit_on(law, name), name)
     elif name == "logpdf":
         limits = [limit for tail in ("cdf", "sf") if (limit := law.limits(tail).density)]
         raises = _below(max(limits, key=lambda limit: limit.least, default=None), name)
-    if name in QUANTILES and law.is_atomic:
+    may_tabulate = not raises if name in TAILS else name in ("sample", "ppf", "isf") and law.inverter is None
+    if may_tabulate and plan.is_defined:
+        size = law.table_sizes[0 if name == "sample" else 1 if name in QUANTILES else 2]
+        source += f"; a table from {size:,.0f} values" * (size < math.inf)
+    if name in (*QUANTILES, "median") and law.is_atomic:
         return Row(name, source, "exact", raises)
-    error = _error(law, name, step)
+    is_of_slope = name == "entropy" and step.rule is Rule.OVER_QUANTILES
+    error = _ERRORS[Rule.DERIVATIVE] if is_of_slope else _error(law, name, step)
     return Row(name, source, _accuracy(plan, name, step, error), raises)
 
 
 def _source(plan: Plan, name: str, step: Step, law: Law | None) -> str:
     if step.rule is Rule.HOOK:
         hook = plan.hooks[step.source]
-        family = hook.owner.__name__ if law is None or not hook.is_built_in else type(law.owner).__name__
-        text = f"{family}.{hook.attribute}"
+        text = f"{(plan.family if hook.is_built_in else hook.owner).__name__}.{hook.attribute}"
         if law and law.has("limits_of_parts") and hook.is_built_in:
             others = "the parts' draws" if name == "sample" else "the parts' summaries"
             return others if name in (*SUMMARIES, "sample") else str(law.owner._dk_method_name)
@@ -130,6 +134,7 @@ def _error(law: Law, name: str, step: Step) -> float:
         alike = "pdf" if name in DENSITIES else "cdf" if name in (*DEFINING, "hazard", "sample") else "expect"
         laws = [part._dk_setup.law for part in law.owner._dk_operands]
         errors = [_error(part, alike, part.plan.steps[alike]) for part in laws if alike != "pdf" or not part.is_atomic]
+        step = law.plan.steps["std"] if step.rule is Rule.SQUARE else step
         is_cumulant = step.rule is Rule.HOOK and name in SUMMARIES
         return max(_BUILT_IN, _ERRORS.get(step.rule, 0.0), law.owner._dk_rtol * (not is_cumulant), *errors)
     return _planned_error(law.plan, step, law.owner._dk_wraps_function)

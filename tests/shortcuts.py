@@ -82,7 +82,7 @@ def _no_shortcuts():
         yield
 
 
-def _copy(dist):
+def copy_of(dist):
     """An equal distribution, whose parts have no set-up either."""
     return pickle.loads(pickle.dumps(dist))
 
@@ -92,7 +92,7 @@ def disagreements(dist):
     law = dist._dk_setup.law
     law.table_sizes = TableSizes(*(MANY if size < math.inf else size for size in law.table_sizes))
     with _no_shortcuts():
-        slow = _copy(dist)
+        slow = copy_of(dist)
         x = np.concatenate([slow.ppf(TAILS), slow.isf(TAILS), slow.ppf(np.linspace(0.001, 0.999, 30))])
         x = x[np.isfinite(x)]
         spread = np.ptp(slow.interval(0.5))
@@ -102,6 +102,10 @@ def disagreements(dist):
         arguments = {"ppf": p, "isf": p, "ilogcdf": np.log(p), "ilogsf": np.log(p)}
         quantiles = {name: _or_none(getattr(slow, name), values) for name, values in arguments.items()}
         summaries = {name: _or_none(getattr(slow, name)) for name in SUMMARIES}
+    # A refusal is reported too, since it would leave a method unchecked.
+    for name, value in (wanted | quantiles | summaries).items():
+        if value is None:
+            yield f"{dist!r}: {name} raises without shortcuts"
     for name, values in wanted.items():
         if values is not None and shaken[name] is not None:
             doubt = np.fmax.reduce(np.abs(shaken[name] - values), initial=0.0) + 1e-12 * (name == "logpdf")

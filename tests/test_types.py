@@ -38,6 +38,45 @@ assert_type(normal.then(lambda x: geometric).sample(3), NDArray[np.int64])
 assert_type(dk.Batch(dk.Normal, mu=[1, 2]).cdf(0), Floats)
 assert_type(dk.estimate(normal, 9).interval(0.9), tuple[float, float])
 assert_type(dk.truncate(2 * normal + geometric, 0).cdf(1), float)
+assert_type(dk.truncate(normal, 0), dk.Continuous)
+assert_type(dk.truncate(geometric, 2), dk.Discrete)
+assert_type(dk.order_statistic(geometric, k=1, n=2), dk.Discrete)
+assert_type(1 / abs(normal - 1) ** 2 + geometric, dk.Continuous)
+assert_type(dk.log(dk.exp(geometric - normal)), dk.Continuous)
+assert_type(2 * geometric - geometric + 1, dk.Discrete)
+assert_type(dk.maximum(normal, normal), dk.Continuous)
+assert_type(dk.minimum(geometric, 3), dk.Discrete)
+assert_type(dk.clip(geometric, high=3), dk.Discrete)
+assert_type((geometric / 2).sample(3), Floats)
+assert_type((0.5 * geometric).sample(), float)
+assert_type(dk.truncate(dk.clip(normal, 0), 1).sample(3), Floats)
+assert_type(dk.Mixture([0, geometric]).sample(3), NDArray[np.int64])
+assert_type(dk.Mixture([0, normal]).sample(3), Floats)
+assert_type(dk.Compound(geometric, geometric).sample(), int)
+assert_type(dk.Compound(geometric, normal).sample(), float)
+assert_type(dk.Empirical([0.5]).sample(3), Floats)
+smooth: dk.Continuous = dk.Mixture([normal, dk.Gumbel()])
+whole: dk.Discrete = dk.Constant(2)
+smooth = dk.clip(normal, 0)  # type: ignore
+smooth = dk.Mixture([0, normal])  # type: ignore
+
+
+def of_any(dist: dk.Distribution, size: dk.Size, rng: dk.Seed, copula: dk.Copula) -> float:
+    assert_type((dk.truncate(dist, 0) + 1).sample(size, rng=rng), Floats)
+    return dist.support[0]
+
+
+class Assigned(dk.Continuous):
+    def __init__(self, top: float) -> None:
+        self.support, self.points = (0, top), [top / 2]
+
+
+class Computed(dk.Continuous):
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0, 1
+
+
 normal.then(lambda x: x)  # type: ignore
 normal * normal  # type: ignore[operator]
 everything: list[dk.Distribution] = [normal, geometric]

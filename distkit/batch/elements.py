@@ -136,6 +136,8 @@ class Elements:
             return lambda x, _: np.full_like(x, -np.inf if name == "logpmf" else 0.0)
         if step.rule is Rule.SOLVED:
             return partial(self._solved, name)
+        if step.rule is Rule.INVERSE and self.plan.has_forward_hook:  # past underflow, the plain tail must do
+            return rules.then(self.inside(name.removeprefix("log")), np.log)
         if step.rule is Rule.INTEGRAL and self.plan.normalized:
             summed = partial(self._log_summed, name.endswith("sf"))
             return summed if name.startswith("log") else rules.then(summed, np.exp)

@@ -120,7 +120,7 @@ class Truncated(Composite):
 
     @property
     def _dk_takes_scalars(self) -> bool:
-        return self._is_smooth and self._plain is not None
+        return self._plain is not None
 
     def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
         sizes = super()._dk_table_sizes(usual)
@@ -131,17 +131,17 @@ class Truncated(Composite):
         return PlainTruncation.of(Part(self.base), self.low, self.high) if self._is_smooth else None
 
     def log_total(self) -> float:
-        """It needs no set-up, which an interval with no mass could not have."""
-        if self._is_smooth and (span := PlainTruncation.of(Part(self.base), self.low, self.high)):
-            return math.log(span.total)
+        """The log of the base's mass in the interval."""
+        if self._plain:
+            return math.log(self._plain.total)
         return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
     @kept
     def _total(self) -> tuple[float, float]:
         """The interval's mass, 0 if that is near underflow, and its log."""
-        if self._plain:
-            return self._plain.total, math.log(self._plain.total)
         log = self.log_total()
+        if self._plain:
+            return self._plain.total, log
         return float(between(Part(self.base).law, at(self._start), at(self.high))[0]) * (log > LOG_FAR_TAIL), log
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:

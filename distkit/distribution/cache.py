@@ -21,7 +21,7 @@ class Setup:
     @classmethod
     def of(cls, owner: Any) -> Any:
         """The owner's set-up as it now is. Inside one of its own hooks, that of the class without the hook."""
-        calls = overrides.running(owner)
+        calls = [] if owner._dk_inheritance.is_plain else overrides.running(owner)
         for call in reversed(calls):
             if call.answers:
                 return call.answers(calls)
@@ -36,13 +36,13 @@ class Setup:
 
     def __init__(self, owner: Any, inheritance: Inheritance) -> None:
         self._owner, self.inheritance = owner, inheritance
-        self._fingerprint = None if changes.is_frozen(type(owner)) else changes.fingerprint(owner, inheritance.base)
+        is_frozen = type(owner).__setattr__ is changes.FROZEN_SETATTR
+        self._fingerprint = None if is_frozen else changes.fingerprint(owner, inheritance.base)
         parts = changes.held_distributions(owner, inheritance.base) if inheritance.has_own_hooks else owner._dk_operands
         self._volatile_parts = [(part, part._dk_setup) for part in parts if part._dk_setup.is_volatile] if parts else []
         self.is_volatile: bool = self._fingerprint is not None or bool(self._volatile_parts)
-        is_plain = not (self.is_volatile or inheritance.has_own_hooks or inheritance.needs_check)
         #: The owner, if this set-up serves it whatever happens. Every call checks this first.
-        self.fixed_for = owner if is_plain else None
+        self.fixed_for = owner if inheritance.is_plain and not self.is_volatile else None
         self.law = Law(owner, inheritance)
         #: A composition's own set-up.
         self.kept: dict[str, Any] = {}

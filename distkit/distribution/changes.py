@@ -10,11 +10,8 @@ from distkit.distribution.state import stored
 
 #: How deep into containers and objects a change is seen. It also ends cycles.
 _DEPTH = 6
-_FROZEN_SETATTR = attrs.make_class("Frozen", [], frozen=True).__setattr__
-
-
-def is_frozen(cls: type) -> bool:
-    return cls.__setattr__ is _FROZEN_SETATTR
+#: Every frozen attrs class has this very function.
+FROZEN_SETATTR = attrs.make_class("Frozen", [], frozen=True).__setattr__
 
 
 def held_distributions(instance: Any, base: type) -> list[Any]:

@@ -38,7 +38,8 @@ class Definition(ABC):
     def __init__(self, owner: Any, inheritance: Inheritance) -> None:
         self.owner, self.inheritance, self.lattice = owner, inheritance, inheritance.lattice
         self.inverter: Inverter | None = owner.inverter
-        require_inverter(self.inverter)
+        if self.inverter is not None:  # a plain class has not been through the validator
+            require_inverter(self.inverter)
         self.plan = plan = Plan.of(
             inheritance, owner._dk_unused_hooks(), bool(owner.normalized), self.inverter is not None
         )
@@ -67,7 +68,10 @@ class Definition(ABC):
 
     def hook(self, name: str) -> Callable[..., Any]:
         """The hook as it was written."""
-        return bind(self.owner, self.plan.hooks[name], self.inheritance)
+        hook = self.plan.hooks[name]
+        if self.inheritance.is_plain and hook.attribute not in self.owner.__dict__:
+            return getattr(self.owner, hook.attribute)  # type: ignore[no-any-return]
+        return bind(self.owner, hook, self.inheritance)
 
     def formula(self, name: str) -> Function:
         """The hook as a function of an array, with its values checked."""
@@ -99,7 +103,8 @@ class Definition(ABC):
 
     @lazy
     def domain(self) -> Domain:
-        return Domain.of(self.inheritance.support_of(self.owner), self.lattice)
+        support = self.owner.support if self.inheritance.is_plain else self.inheritance.support_of(self.owner)
+        return Domain.of(support() if callable(support) else support, self.lattice)
 
     @lazy
     def is_smooth(self) -> bool:
@@ -131,7 +136,8 @@ class Definition(ABC):
         if self.has_atoms:  # quantiles there are exact against the tails, which must not depend on a request's size
             sizes = sizes._replace(tails=math.inf)
             if not self.lattice:  # atoms are looked up, and each would cost a table some pieces
-                sizes = sizes._replace(quantiles=math.inf if self.is_atomic else 2**17)
+                draws = math.inf if self.has("sample") else sizes.draws
+                sizes = TableSizes(draws, math.inf if self.is_atomic else 2**17, math.inf)
         return self.owner._dk_table_sizes(sizes)  # type: ignore[no-any-return]
 
     @property

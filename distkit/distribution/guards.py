@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from distkit.distribution.hooks import OTHER, QUANTILES, TAILS
+from distkit.distribution.hooks import OTHER, TAILS
 from distkit.distribution.law import Law
 from distkit.distribution.limits import Limit
-from distkit.distribution.plan import Rule, Weakness
+from distkit.distribution.plan import Rule
 from distkit.distribution.quantiles import Side
 from distkit.numerics.arrays import Array, Function, Mask, spans
 from distkit.numerics.doubles import ulp
@@ -20,12 +20,10 @@ _NEAR_ZERO = 1e-3
 
 
 def limit_on(law: Law, name: str) -> Limit | None:
-    """The limit on the tail that a method gives, inverts or divides by. A hook is taken at its word."""
-    tail = "sf" if name.endswith("sf") or name in ("hazard", "expected_shortfall") else "cdf"
-    weakness = law.plan.weakness[tail]
-    if weakness is None or (law.has(name) and weakness is not Weakness.INHERITED and name not in QUANTILES):
+    """The limit on the tail that a method gives, inverts or divides by."""
+    if name not in law.plan.guarded:
         return None
-    return law.limits(tail).on({"hazard": "logsf", "expected_shortfall": "isf"}.get(name, name))
+    return law.limits("sf").log if name == "hazard" else law.limits("sf" if name.endswith("sf") else "cdf").on(name)
 
 
 def least_unguarded(law: Law, name: str) -> float:

@@ -72,6 +72,8 @@ class Inheritance:
             del self.hooks["sample_into"]
         self.attributes = {name: hook.attribute for name, hook in self.hooks.items()}
         self.has_own_hooks = not all(hook.is_built_in for hook in self.hooks.values())
+        #: Whether all the hooks are distkit's own, as they were written, so that no override can be running.
+        self.is_plain = not (self.has_own_hooks or self.needs_check or left_out)
 
     def without(self, left_out: frozenset[int]) -> "Inheritance":
         if left_out not in self._without:

@@ -20,7 +20,7 @@ from distkit.distribution.expectation import (
 )
 from distkit.distribution.far_tails import is_tabulated, with_far_tails
 from distkit.distribution.law import Law
-from distkit.distribution.plan import Rule
+from distkit.distribution.plan import Rule, Step
 from distkit.distribution.quantiles import Side
 from distkit.distribution.query import Power, Query, signed, weighted
 from distkit.errors import NumericalError, ParameterError
@@ -46,9 +46,11 @@ class Moments:
 
     @quietly
     def _work_out(self, name: str) -> float:
-        step = self.law.plan.steps[name]
-        if step.rule is Rule.HOOK and self._use_hooks and (value := self.law.hook(step.source)()) is not None:
-            return float(value if step.source == name else math.sqrt(value) if name == "std" else value * value)
+        step: Step | None = self.law.plan.steps[name]
+        while step and step.rule is Rule.HOOK and self._use_hooks:
+            if (value := self.law.hook(step.source)()) is not None:
+                return float(value) if step.source == name else math.sqrt(value)  # `std` can come from `_var`
+            step = step.fallback
         return float(getattr(self, "_" + name)())
 
     def _median(self) -> float:
@@ -65,8 +67,6 @@ class Moments:
         return self.get("std") * self.get("std")
 
     def _std(self) -> float:
-        if self._use_hooks and self.law.has("var") and (variance := self.law.hook("var")()) is not None:
-            return math.sqrt(variance)
         mean = self.get("mean")
         if not math.isfinite(mean):
             return abs(mean)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from distkit.distribution.hooks import OTHER, QUANTILES, SUMMARIES, TAIL_OF, TAILS
+from distkit.distribution.hooks import DEFINING, DENSITIES, OTHER, QUANTILES, SUMMARIES, TAIL_OF, TAILS
 from distkit.distribution.inheritance import Inheritance
 
 
@@ -46,6 +46,7 @@ class Rule(enum.Enum):
     OVER_DENSITY = "quadrature over {}"
     OVER_TAILS = "summation by parts over the tails"
     OVER_QUANTILES = "quadrature over the quantiles"
+    SQUARE = "square of {}"
     AT_HALF = "{} at 1/2"
     HIGHEST = "search over {}"
     INVERSION = "{} of uniforms"
@@ -111,7 +112,8 @@ class Plan:
     def __init__(
         self, inheritance: Inheritance, unused: frozenset[str], normalized: bool, has_inverter: bool, integrates: bool
     ) -> None:
-        self.lattice, self.normalized, self.has_inverter = inheritance.lattice, normalized, has_inverter
+        self.family, self.lattice = inheritance.cls, inheritance.lattice
+        self.normalized, self.has_inverter = normalized, has_inverter
         self.hooks = {
             name.replace("pmf", "pdf") if self.lattice else name: hook
             for name, hook in inheritance.hooks.items()
@@ -138,6 +140,8 @@ class Plan:
             **{name: self._summary_step(name) for name in SUMMARIES},
         }
         self.weakness = {tail: self._weakness(tail) for tail in ("cdf", "sf")}
+        #: The pointwise methods that may have to raise for lack of digits.
+        self.guarded = frozenset(filter(self._may_raise, (*DEFINING, "hazard")))
         #: The plan as it would be with no inverter plugged in, which set-up uses.
         self.unaided = Plan.of(inheritance, unused, normalized, False, integrates) if has_inverter else self
 
@@ -163,7 +167,7 @@ class Plan:
         usual, sampler = _TABLE_SIZES[cost, self.lattice], self.hooks.get("sample")
         draws = usual.draws if sampler and sampler.is_built_in and not self.has("sample_into") else math.inf
         return TableSizes(
-            draws if sampler else _DERIVED_SIZES.draws,
+            draws if sampler else usual.draws if cost == "cheap" else _DERIVED_SIZES.draws,
             usual.quantiles if self.has(*QUANTILES) else min(usual.quantiles, _DERIVED_SIZES.quantiles),
             usual.tails if self.has(*TAILS) else _DERIVED_SIZES.tails,
         )
@@ -259,8 +263,9 @@ class Plan:
     def _summary_step(self, name: str) -> Step:
         searches = {"median": Step(Rule.AT_HALF, "ppf"), "mode": Step(Rule.HIGHEST, "pdf")}
         numeric = searches.get(name) or self._expectation_step()
-        source = self.first((name, *{"var": ["std"], "std": ["var"]}.get(name, [])))
-        return self._hook_step(source, numeric) or numeric
+        if name == "std":
+            numeric = self._hook_step("var", numeric) or numeric
+        return self._hook_step(name, numeric) or (Step(Rule.SQUARE, "std") if name == "var" else numeric)
 
     def _weakness(self, tail: str) -> Weakness | None:
         if self.has("limits_of_parts"):
@@ -270,6 +275,17 @@ class Plan:
         if self.is_integrated(tail):
             return Weakness.INTEGRATED
         return None if self.has_log(tail) else Weakness.UNDERFLOWS
+
+    def _may_raise(self, name: str) -> bool:
+        rule, weakness = self.steps[name].rule, self.weakness["sf" if name.endswith(("sf", "hazard")) else "cdf"]
+        if weakness is Weakness.INHERITED:
+            return name != "pdf" or rule is Rule.DERIVATIVE
+        if name in DENSITIES:
+            return rule in (Rule.DERIVATIVE, Rule.DIFFERENCE)
+        if name.startswith("ilog"):  # near 0, it is a question about the other tail
+            return any(self.weakness.values())
+        # A tail hook is taken at its word.
+        return weakness in (Weakness.SUBTRACTED, Weakness.INTEGRATED) and (name in QUANTILES or rule is not Rule.HOOK)
 
     def has_log(self, tail: str) -> bool:
         """Whether a log quantile can go on where the plain tail underflows."""

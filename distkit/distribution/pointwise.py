@@ -14,7 +14,7 @@ from distkit.distribution.formula import LIMITS, hazard_on_support
 from distkit.distribution.hooks import QUANTILES, TAILS
 from distkit.distribution.law import Law
 from distkit.distribution.plan import Rule
-from distkit.distribution.scalars import OnScalar, Scalars
+from distkit.distribution.scalars import OnScalar, Scalars, through_array
 from distkit.distribution.shortfall import expected_shortfall
 from distkit.distribution.tail_tables import tabulated
 from distkit.errors import ParameterError
@@ -37,8 +37,9 @@ class Pointwise:
         return apply(self.fills[name], x)
 
     def _scalar(self, name: str) -> OnScalar:
-        needs_array = self._decimals(name) or name == "expected_shortfall"
-        limit = math.inf if needs_array else guards.least_unguarded(self.law, name)
+        if self._decimals(name) or name == "expected_shortfall":
+            return through_array(partial(self.call, name))
+        limit = guards.least_unguarded(self.law, name) if name in self.law.plan.guarded else -math.inf
         return Scalars(self.law).method(name, partial(self.call, name), limit)
 
     def _fill(self, name: str) -> Fill:
@@ -51,7 +52,7 @@ class Pointwise:
             is_ratio = law.plan.steps[name].rule is Rule.RATIO
             return self._hazard_ratio() if is_ratio else self._tabulated_if_many(name, self._own_hazard)
         function = law.function(name)
-        guarded = guards.guarded(law, name, function)
+        guarded = guards.guarded(law, name, function) if name in law.plan.guarded else function
         if spacing:
             guarded = at_decimals(spacing, name, guarded)
         return self._tabulated_if_many(name, function) if name in TAILS and guarded is function else blockwise(guarded)
@@ -83,7 +84,8 @@ class Pointwise:
         return fill
 
     def _quantiles(self, name: str, p: Array, out: Array) -> None:
-        guards.require_digits(self.law, name, p)
+        if name in self.law.plan.guarded:
+            guards.require_digits(self.law, name, p)
         side = self.law.side(name)
         (side.fill_from_log if name == side.log_name else side.for_size(p.size).fill)(p, out)
 

@@ -67,6 +67,8 @@ class Scalars:
                     value = math.nan
                 if least < value <= greatest:
                     return value
+            elif name in LIMITS and math.isinf(x):  # as the open bound of a truncation is
+                return LIMITS[name][bool(x > 0)]
             return general(x)
 
         return function

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from distkit.distribution.changes import is_frozen
+from distkit.distribution.changes import FROZEN_SETATTR
 
 #: How far the copying follows functions, containers and objects. It bounds the cost where one leads to a whole program.
 _MAX_DEPTH, _MAX_OBJECTS = 12, 10**5
@@ -177,7 +177,7 @@ def _is_library_code(value: Any) -> bool:
 
 
 def _is_fixed_law(value: Any) -> bool:
-    return hasattr(type(value), "_dk_inheritance") and is_frozen(type(value))
+    return hasattr(type(value), "_dk_inheritance") and type(value).__setattr__ is FROZEN_SETATTR
 
 
 def _any_changed(watched: list[tuple[Callable[[], Any], Any]]) -> bool:
