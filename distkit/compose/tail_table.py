@@ -10,9 +10,9 @@ from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
 from distkit.numerics.logs import log1p
 from distkit.numerics.steps import locate
-from distkit.tables import kernels
+from distkit.tables.cells import CellTable, power_rows, subdivide
 
-#: On a sixteenth of a panel, six to nine terms hold what took it seventeen.
+#: On a sixteenth of a panel, six to nine terms are as accurate as seventeen on the whole.
 _CELLS = 16
 
 
@@ -28,7 +28,9 @@ class TailTable:
     near: Array
     gap: Array
     length: Array
+    #: Which panels hold the upper tail.
     upper: Mask
+    #: Chebyshev coefficients, a column for each panel.
     logs: Array
     #: The derivative of `logs` along the panel.
     slopes: Array
@@ -51,7 +53,7 @@ class TailTable:
         along = log1p((x - self.near.take(panel)) / self.gap.take(panel))
         along *= (_CELLS / self.length).take(panel)
         cell = np.floor(along).clip(0, _CELLS - 1)
-        logs = kernels.horner(self._in_cells, panel * _CELLS + cell.astype(np.intp), along - cell, None, None)
+        logs = self._cells.evaluate(panel * _CELLS + cell.astype(np.int64), along - cell)
         nearer = np.exp(np.minimum(logs, 0))
         # Past an end, the log of the distance from it is NaN.
         nearer = patch(nearer, ~np.isfinite(along), lambda: 0.0)
@@ -59,15 +61,9 @@ class TailTable:
         return np.abs(is_other - nearer)  # type: ignore[no-any-return]
 
     def along_panels(self, panel: NDArray[np.intp], along: Array) -> tuple[Array, Array]:
-        """`logs` and `slopes` at shares of the way along panels, as `quick_tail` has them."""
+        """The log tail and its derivative at fractions `along` of the way through panels, as in `quick_tail`."""
         cell = np.minimum(np.floor(along * _CELLS), _CELLS - 1)
-        index, offset = panel * _CELLS + cell.astype(np.intp), along * _CELLS - cell
-        logs, slopes = self._in_cells[-1].take(index), np.zeros_like(along)
-        for row in self._in_cells[-2::-1]:
-            slopes *= offset
-            slopes += logs
-            logs *= offset
-            logs += row.take(index)
+        logs, slopes = self._cells.evaluate_with_slope(panel * _CELLS + cell.astype(np.int64), along * _CELLS - cell)
         return logs, slopes * _CELLS
 
     @lazy
@@ -76,13 +72,13 @@ class TailTable:
         return self.tail(self.edges[1:-1], False), self.tail(self.edges[1:-1], True)
 
     @lazy
-    def _in_cells(self) -> Array:
-        """Each panel cut into cells, on which far fewer terms will do: a row for each power of the offset."""
-        series = np.einsum("kij,jp->kpi", polynomials.restriction(_CELLS), self.logs).reshape(len(self.logs), -1)
-        # The next table holds a level panel to rtol / 100, and would chase any seam that came near that.
+    def _cells(self) -> CellTable:
+        """Cell i of panel k is column k * _CELLS + i."""
+        series = subdivide(self.logs, _CELLS).reshape(len(self.logs), _CELLS, -1).swapaxes(1, 2)
+        # A sum that is fitted to these values resolves rtol / 100, and would refine around any step near that size.
         allowed = self.rtol / 3000 + 1e-15
-        degree = max(int(np.flatnonzero((np.abs(series) > allowed).any(axis=1))[-1]), 1)
-        return polynomials.transform(polynomials.to_powers(degree), series[: degree + 1])
+        terms = max(int(np.flatnonzero((np.abs(series) > allowed).any(axis=(1, 2)))[-1]) + 1, 2)
+        return CellTable(power_rows(series[:terms].reshape(terms, -1)))
 
     def density(self, x: Array) -> Array:
         panel, along, logs = self._locate(x)

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from distkit.integrate.fine_scan import FINE_BITS, FineScan
-from distkit.integrate.panels import LEAF, Integrand, Panels, refine
+from distkit.integrate.panels import LEAF, Integrand, Panels, fit_panels
 from distkit.integrate.power_tails import PowerTail, find_power_tails
 from distkit.integrate.scan import Region, Scan
 from distkit.numerics.arrays import Array, Mask
@@ -92,8 +92,7 @@ class Partition:
         budget = region.edges.size + (MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS)
         if any(power_tail.log_mass == math.inf for power_tail in power_tails):
             budget = 0
-        owner = np.zeros(np.count_nonzero(free), np.intp)
-        panels = refine(integrand, left[free], right[free], owner, lambda p: urgency(p, power_tails), budget)
+        panels = fit_panels(integrand, np.column_stack([left, right])[free], lambda p: urgency(p, power_tails), budget)
         return cls(panels, power_tails, region, scans)
 
     def infinite_stretch(self) -> float | None:

@@ -10,15 +10,18 @@ from distkit.integrate.mass import LOG_UNIT, Mass
 from distkit.integrate.panels import LEAF
 from distkit.inverters.bisection import UPPER_TAIL
 from distkit.numerics import polynomials
-from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise, compress
+from distkit.numerics.arrays import Array, Function, Mask, apply, blockwise
 from distkit.numerics.doubles import EXACT_INTEGERS
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.lazy import lazy
+from distkit.numerics.newton import newton
 from distkit.numerics.polynomials import clenshaw
 from distkit.numerics.steps import accumulate, locate
 
-#: Three or four steps are the rule; more mean a zero of the density, which needs a bracket.
+#: Three or four steps are the rule. More mean a zero of the density, which is left to an inverter.
 _NEWTON_STEPS = 8
+#: The error after a Newton step is about its square, so a relative step this small is the last.
+_LAST_STEP = 1e-8
 #: Tails above this are clear of every limit that underflow sets.
 LEAST_TAIL = 1e-200
 
@@ -140,19 +143,14 @@ class Cumulative:
         # The first guess takes the tail for an exponential.
         s = np.where(start * end > 0, np.log1p((t - start) / start) / np.log1p((end - start) / start), np.nan)
         s = np.where(np.isfinite(s), s, (t - start) / (end - start))
-        out, index = np.full(t.size, np.nan), np.arange(t.size)
-        for _ in range(_NEWTON_STEPS):
-            mean, value = polynomials.evaluate(series, s)
-            step = (s * mean - wanted) / value
-            s = (s - step).clip(0, 1)
-            # The error after a step is about its square.
-            going = ~(np.abs(step) <= 1e-8 * s)
-            out[index[~going]] = s[~going]
-            if not going.any():
-                break
-            if going.mean() < 0.5:
-                index, s, wanted, series = compress(going.nonzero()[0], index, s, wanted, series)
-        return np.where(from_below, low + out * (high - low), high - out * (high - low))  # type: ignore[no-any-return]
+
+        def step(s: Array, wanted: Array, series: Array) -> tuple[Array, Mask]:
+            mean, density = polynomials.evaluate(series, s)
+            change = (wanted - s * mean) / density
+            return change, np.abs(change) <= _LAST_STEP * s
+
+        s = newton(step, s, 0.0, 1.0, wanted, series, max_steps=_NEWTON_STEPS)
+        return np.where(from_below, low + s * (high - low), high - s * (high - low))
 
     @lazy
     def _above_rising(self) -> Array:
@@ -201,13 +199,12 @@ class ScalarCumulative:
             return math.nan
         (from_below, unit, means, values), (low, high) = panel, self.edges[cell : cell + 2]
         start, end = tails[cell : cell + 2][:: 1 if from_below else -1]
-        s, wanted = (p - start) / (end - start), abs(p - start) / unit
-        for _ in range(_NEWTON_STEPS):
+        wanted = abs(p - start) / unit
+
+        def step(s: float) -> tuple[float, bool]:
             density = clenshaw(iter(values), s)
-            if not density > 0:
-                break
-            step = (s * clenshaw(iter(means), s) - wanted) / density
-            s = min(max(s - step, 0.0), 1.0)
-            if abs(step) <= 1e-8 * s:
-                return low + s * (high - low) if from_below else high - s * (high - low)  # type: ignore[no-any-return]
-        return math.nan
+            change = (wanted - s * clenshaw(iter(means), s)) / density if density > 0 else math.nan
+            return change, abs(change) <= _LAST_STEP * s
+
+        s: float = newton(step, (p - start) / (end - start), 0.0, 1.0, max_steps=_NEWTON_STEPS)
+        return low + s * (high - low) if from_below else high - s * (high - low)  # type: ignore[no-any-return]

@@ -50,7 +50,7 @@ class Integral:
             log_unit, unit, in_caps = _units(panels, power_tails)
             size = (panels.size * unit).sum() + in_caps.sum() + np.exp(np.log(beside) - log_unit)
             share = panels.error * unit / size
-            return np.where(share > np.where(panels.stubborn, rtol / 100, rtol / 1000), share, 0.0)
+            return np.where(share > np.where(panels.stalled, rtol / 100, rtol / 1000), share, 0.0)
 
         partition = Partition.build(
             integrand, region, Effort(_DEPTH, FINE_BITS if search else None), urgency, power_tails

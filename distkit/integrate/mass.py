@@ -246,7 +246,7 @@ def _urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
     # Integration shrinks a smooth panel's error a hundredfold, but not that of a jump, of which there can be many.
     passes = (panels.error <= 2e-11 * panels.least) | (error <= 1e-13 * np.minimum(before, after))
     passes |= error < _UNSEEN
-    if (panels.stubborn & ~passes).any():
+    if (panels.stalled & ~passes).any():
         passes |= _is_noise(panels, before / (before + mass + after))
     return np.where(passes, 0.0, error)
 
@@ -260,4 +260,4 @@ def _is_noise(panels: Panels, cdf: Array) -> "np.typing.NDArray[np.bool_]":
     spread = panels.high[third] - panels.low[first]
     narrow = panels.high - panels.low <= np.maximum(spread, np.abs(panels.low - panels.low[middle]) / 8) / 64
     cancels = panels.shift + np.log(panels.error) <= panels.shift[first : third + 1].max() + math.log(2e-15)
-    return panels.stubborn & narrow & (cancels | (panels.error <= 1e-6 * panels.least))  # type: ignore[no-any-return]
+    return panels.stalled & narrow & (cancels | (panels.error <= 1e-6 * panels.least))  # type: ignore[no-any-return]

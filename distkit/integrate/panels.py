@@ -15,15 +15,14 @@ from numpy.typing import NDArray
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import BLOCK, Array, Function, Mask, apply, blockwise, spans
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, divide, ulp
+from distkit.tables.refine import MAX_ROUNDS, Fits, refine
 
-#: A failing panel is cut into this many.
+#: A failing panel is cut into this many. Four take half the rounds of two, and each round has a fixed cost.
 PARTS = 4
-#: On a lattice, a panel this short is summed term by term; a longer one has whole numbers for its nodes.
+#: On a lattice, a panel this short is summed term by term. A longer one is a multiple of it, so its nodes are whole.
 LEAF = 256
 #: This many consecutive terms are checked at each end of a longer one.
 _RUN = 128
-#: Closing in on a jump from a panel of ordinary width takes 27 rounds.
-MAX_ROUNDS = 150
 
 
 @attrs.frozen
@@ -33,7 +32,7 @@ class Integrand:
     #: Gives the log of the magnitude, and the sign if it can be negative.
     log_and_sign: Callable[[Array], tuple[Array, Array | None]]
     lattice: bool = False
-    #: The log of an absolute error that every value may carry, as a plain formula's does where it underflows.
+    #: The log of an absolute error that every value may carry, as it does if a formula not in logs underflows.
     log_floor: float = -np.inf
 
     @classmethod
@@ -45,101 +44,79 @@ class Integrand:
 
 
 @attrs.frozen
-class Panels:
-    """A column per panel. Values are in units of exp(shift), the largest met on the panel."""
+class Panels(Fits):
+    """The integrand on intervals from `low` to `high`, each in units of exp(shift), the largest value met on it."""
 
     low: Array
     high: Array
+    #: Which of several integrals the panel belongs to.
     owner: NDArray[np.intp]
     shift: Array
     #: The mean value, the mean of its magnitude, and the least magnitude.
     mean: Array
     size: Array
     least: Array
-    #: The interpolant's error, and how much of it rounding explains.
-    error: Array
+    #: How much error the rounding of x and of the values explains.
     rounding: Array
-    #: Whether cutting its parent left the error standing in most of the parts, as noise does.
-    stubborn: Mask
-    coefficients: Array
+
+    @property
+    def log_error(self) -> Array:
+        return np.log(self.error) + self.shift
 
     @property
     def log_unit(self) -> Array:
         """The log of the integral that a mean of 1 stands for."""
         return self.shift + np.log(self.high - self.low)
 
-    def take(self, index: NDArray[np.intp]) -> "Panels":
-        return Panels(*(column.take(index, axis=-1) for column in attrs.astuple(self, recurse=False)))
 
-    @staticmethod
-    def join(parts: list["Panels"]) -> "Panels":
-        columns = zip(*(attrs.astuple(part, recurse=False) for part in parts), strict=True)
-        return Panels(*(np.concatenate(column, axis=-1) for column in columns))
-
-
-def refine(
+def fit_panels(
     integrand: Integrand,
-    low: Array,
-    high: Array,
-    owner: NDArray[np.intp],
+    edges: Array,
     urgency: Callable[[Panels], Array],
     max_panels: int,
     max_rounds: int = MAX_ROUNDS,
 ) -> Panels:
-    """Cut panels until none has positive `urgency`, or there are `max_panels`. They stay in their order."""
-    if integrand.lattice:
-        low, high, parent = _whole_leaves(low, high)
-        owner = owner[parent]
-    panels = _fit(integrand, low, high, owner)
-    for _ in range(max_rounds):
-        need = np.where(panels.error > panels.rounding, urgency(panels), 0.0)
-        failing = np.flatnonzero(need > 0)
-        room = max(max_panels - panels.low.size, 0) // (2 * PARTS)  # half is kept for the rounds to come
-        if failing.size > room:
-            failing = np.sort(failing[np.argsort(-need[failing], kind="stable")[:room]])
-        if not failing.size:
-            break
-        low, high, parent = _cut(panels.low[failing], panels.high[failing], integrand.lattice)
-        origin = failing[parent]
-        parts = _fit(integrand, low, high, panels.owner[origin])
-        remains = parts.error * np.exp(parts.shift - panels.shift[origin]) > panels.error[origin] / PARTS**2
-        parts.stubborn[:] = (np.bincount(parent, remains) >= PARTS - 1)[parent]
-        kept = np.delete(np.arange(panels.low.size), failing)
-        order = np.argsort(np.concatenate([kept, origin]), kind="stable")
-        chosen = np.concatenate([kept, panels.low.size + np.arange(origin.size)])
-        panels = Panels.join([panels, parts]).take(chosen[order])
-    return panels
+    """Panels between the increasing edges in each row, in order. A panel's `owner` is its row.
+
+    They are split until each has no positive `urgency`, or no more error than rounding explains.
+    """
+
+    def split(panels: Panels) -> tuple[Panels, NDArray[np.intp]]:
+        low, high, parent = _intervals(_cuts(panels.low, panels.high, integrand.lattice), integrand.lattice)
+        return _fit(integrand, low, high, panels.owner[parent]), parent
+
+    def need(panels: Panels) -> Array:
+        return np.where(panels.error > panels.rounding, urgency(panels), 0.0)
+
+    return refine(_fit(integrand, *_intervals(edges, integrand.lattice)), split, need, PARTS, max_panels, max_rounds)
 
 
-def _cut(low: Array, high: Array, lattice: bool) -> tuple[Array, Array, NDArray[np.intp]]:
-    """Equal parts, or equal ratios for a panel that spans many binades."""
+def _cuts(low: Array, high: Array, lattice: bool) -> Array:
+    """A row of edges for each panel: equal parts, or equal ratios if it spans many binades."""
     edges = low[:, None] + (high - low)[:, None] * (np.arange(PARTS + 1) / PARTS)
     edges[:, -1] = high
     near, far = np.sort(np.abs([low, high]), axis=0)
     wide = np.flatnonzero((far > 16 * near) & (near > 0))
     if wide.size:
         edges[wide] = divide(low[wide], high[wide], PARTS)
-    if lattice:
-        edges = np.floor(edges)
-    low, high = edges[:, :-1].reshape(-1), edges[:, 1:].reshape(-1)
-    index = np.flatnonzero(low < high)
-    low, high, parent = low[index], high[index], index // PARTS
-    if lattice:
-        low, high, part = _whole_leaves(low, high)
-        parent = parent[part]
-    return low, high, parent
+    return np.floor(edges) if lattice else edges
 
 
-def _whole_leaves(low: Array, high: Array) -> tuple[Array, Array, NDArray[np.intp]]:
-    """Cut each interval into a multiple of `LEAF` and a remainder."""
-    cut = np.minimum(low + np.floor((high - low) / LEAF) * LEAF, high)
-    low, high = np.stack([low, cut], axis=1).reshape(-1), np.stack([cut, high], axis=1).reshape(-1)
-    index = np.flatnonzero(low < high)
-    return low[index], high[index], index // 2
+def _intervals(edges: Array, lattice: bool) -> tuple[Array, Array, NDArray[np.intp]]:
+    """The intervals between each row's edges that are not empty, and the row of each.
+
+    On a lattice, each is cut into a multiple of `LEAF` and a remainder.
+    """
+    low, high = edges[:, :-1], edges[:, 1:]
+    if lattice:
+        cut = np.minimum(low + np.floor((high - low) / LEAF) * LEAF, high)
+        low, high = np.stack([low, cut], axis=2), np.stack([cut, high], axis=2)
+    index = np.nonzero(low < high)
+    return low[index], high[index], index[0]
 
 
 def _fit(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp]) -> Panels:
-    # 0: interpolated; 1: interpolated with runs of terms; 2: added up.
+    # Each kind of panel is fitted in blocks of its own. 0: interpolated; 1: also checked on runs of terms; 2: added up.
     kind = np.zeros(low.size, np.int8)
     if integrand.lattice:
         kind = np.where(high - low <= LEAF, 2, np.minimum(np.abs(low), np.abs(high)) < EXACT_INTEGERS / 2)
@@ -172,9 +149,8 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     if not integrand.lattice:  # the end nodes move just inside, so that a jump on the edge costs nothing
         roomy = width > 2.0**24 * step
         x[0], x[nodes - 1] = np.where(roomy, [np.nextafter(low, high), np.nextafter(high, low)], [low, high])
-    elif (
-        np.minimum(np.abs(low[0]), np.abs(high[0])) < EXACT_INTEGERS / 2
-    ):  # whole runs show holes that come at regular intervals
+    elif min(abs(low[0]), abs(high[0])) < EXACT_INTEGERS / 2:
+        # Runs of consecutive terms show holes that come at regular intervals.
         run = np.arange(1.0, _RUN)[:, None]
         x = np.concatenate([np.floor(x), low + run, high - run])
     values, shift = _scaled_values(integrand, x)
@@ -185,8 +161,7 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     for _ in range(2 if moved.size else 0):
         residual = values[:nodes, moved] - polynomials.evaluate(coefficients[:, moved], s[:nodes, moved])
         coefficients[:, moved] += polynomials.fit(residual)
-    misses = polynomials.evaluate(coefficients, s[nodes:]) - values[nodes:]
-    error = np.maximum(np.abs(misses).max(axis=0), np.abs(coefficients[-2:]).sum(axis=0))
+    error = polynomials.fit_error(coefficients, s[nodes:], values[nodes:])
 
     # Rounding of x moves a value by the slope, and rounding of the log moves it in proportion.
     variation = np.abs(np.diff(values[:nodes], axis=0)).sum(axis=0)
@@ -197,8 +172,8 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     magnitudes = np.abs(values)
     size = polynomials.transform(node_weights(), magnitudes[:nodes])[0]
     mean = polynomials.transform(_term_means(), coefficients)[0]
-    stubborn = np.zeros(low.size, np.bool_)
-    return Panels(low, high, owner, shift, mean, size, magnitudes.min(axis=0), error, rounding, stubborn, coefficients)
+    least = magnitudes.min(axis=0)
+    return Panels(low, high, owner, shift, mean, size, least, rounding, coefficients=coefficients, error=error)
 
 
 def _add_up(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp]) -> Panels:
@@ -208,7 +183,7 @@ def _add_up(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.int
     mean, size = values.sum(axis=0) / width, np.abs(values).sum(axis=0) / width
     zeros, coefficients = np.zeros(low.size), np.zeros((polynomials.DEGREE + 1, low.size))
     coefficients[0] = mean
-    return Panels(low, high, owner, shift, mean, size, zeros, zeros, zeros, zeros > 0, coefficients)
+    return Panels(low, high, owner, shift, mean, size, zeros, zeros, coefficients=coefficients, error=zeros)
 
 
 def _spread_over_cells(coefficients: Array, width: Array) -> Array:
@@ -222,10 +197,12 @@ def _spread_over_cells(coefficients: Array, width: Array) -> Array:
 
 @cache
 def _term_means() -> Array:
+    """The mean of each Chebyshev polynomial, as a row."""
     integrals = chebyshev.chebint(np.eye(polynomials.DEGREE + 1), lbnd=-1)
     return np.asarray(chebyshev.chebval(1.0, integrals) / 2)[None, :]
 
 
 @cache
 def node_weights() -> Array:
+    """The row that takes values at the nodes to their interpolant's mean."""
     return polynomials.transform(_term_means(), polynomials.fit(np.eye(polynomials.DEGREE + 1)))

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from distkit.integrate.panels import MAX_ROUNDS, Integrand, Panels, refine
+from distkit.integrate.panels import Integrand, Panels, fit_panels
 from distkit.numerics.arrays import Array, spans
+from distkit.tables.refine import MAX_ROUNDS
 
 #: Integrals are done this many at a time, each batch within a budget of panels: 25 MB at the most.
 _BATCH, _MAX_PANELS = 256, 2**15
@@ -12,20 +13,14 @@ _BATCH, _MAX_PANELS = 256, 2**15
 
 def log_integrals(integrand: Integrand, edges: Array, rtol: float, max_rounds: int = MAX_ROUNDS) -> tuple[Array, Array]:
     """The log of the integral along each row of increasing edges, and its estimated relative error."""
+
+    def urgency(panels: Panels) -> Array:
+        return _error_shares(panels)[1] / rtol - 1
+
     logs, errors = np.full(len(edges), -np.inf), np.zeros(len(edges))
     for span in spans(len(edges), _BATCH if edges.shape[1] > 2 or integrand.lattice else 8 * _BATCH):
-        low, high = edges[span, :-1], edges[span, 1:]
-        owner, column = np.nonzero(low < high)
-        if owner.size:
-            panels = refine(
-                integrand,
-                low[owner, column],
-                high[owner, column],
-                owner,
-                lambda panels: _error_shares(panels)[1] / rtol - 1,
-                _MAX_PANELS,
-                max_rounds,
-            )
+        if (np.diff(edges[span]) > 0).any():
+            panels = fit_panels(integrand, edges[span], urgency, _MAX_PANELS, max_rounds)
             totals, shares = _error_shares(panels)
             logs[span][: totals.size] = totals
             errors[span][: totals.size] = np.bincount(panels.owner, shares)
@@ -37,8 +32,8 @@ def _error_shares(panels: Panels) -> tuple[Array, Array]:
     unit = panels.log_unit
     totals = _log_sums(unit + np.log(np.maximum(panels.mean, 0)), panels.owner)
     shares = panels.error * np.exp(unit - totals[panels.owner])
-    # A log density in the thousands is noisy before its constant is taken off.
-    noise = panels.stubborn & (panels.error < 1e-10 * panels.least)
+    # A log density that is a difference of terms in the thousands carries their rounding as noise.
+    noise = panels.stalled & (panels.error < 1e-10 * panels.least)
     return totals, np.where((panels.error > panels.rounding) & ~noise, shares, 0.0)
 
 

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from distkit.normals.base import NormalGenerator
 from distkit.normals.rejection import fill_by_rejection
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
+from distkit.numerics.newton import newton
 from distkit.sampling.streams import as_shape, draw_words
 
 #: Eleven bits of a word pick the layer, which leaves a double's 53 for the position in it.
@@ -94,18 +95,16 @@ def _layer_edges() -> list[float]:
     area = _HALF_BELL_AREA / _SLOTS
     edges: list[float] = []
     x, floor = 4.0, 0.0  # the lowest edge is near 4.2
-    while len(edges) < _SLOTS:
-        for _ in range(20):  # Newton's method needs four or five steps from the edge below
-            top = math.exp(-0.5 * x * x)
-            slope = top * (1 - x * x) - floor
-            if slope >= 0:  # past the largest rectangle that still fits
-                return edges
-            step = (x * (top - floor) - area) / slope
-            x -= step
-            if abs(step) < 1e-13:
-                break
-        else:
-            return edges
+
+    def step(x: float) -> tuple[float, bool]:
+        top = math.exp(-0.5 * x * x)
+        slope = top * (1 - x * x) - floor
+        # A slope that is not negative is past the largest rectangle that still fits.
+        change = (area - x * (top - floor)) / slope if slope < 0 else math.nan
+        return change, abs(change) < 1e-13
+
+    # Each edge takes four or five steps from the one below.
+    while len(edges) < _SLOTS and (x := newton(step, x, 0.0, math.inf, max_steps=20)) > 0:
         edges.append(x)
         floor = math.exp(-0.5 * x * x)
     return edges

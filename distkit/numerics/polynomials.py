@@ -42,6 +42,12 @@ def fit(values: Array) -> Array:
     return coefficients
 
 
+def fit_error(coefficients: Array, s: Array, values: Array) -> Array:
+    """About each fit's largest error: its last two terms, or how far it misses `values` at further points s."""
+    misses = np.abs(evaluate(coefficients, s) - values).max(axis=0)
+    return np.maximum(misses, np.abs(coefficients[-2:]).sum(axis=0))  # type: ignore[no-any-return]
+
+
 def evaluate(coefficients: Array, s: Array, column: NDArray[np.intp] | None = None) -> Array:
     """Each s through its own column of coefficients (Clenshaw 1955)."""
     if column is None:

@@ -1,7 +1,7 @@
-"""The tuned path for discrete laws: equal cells of p that hold their quantile directly.
+"""Many quantiles of a discrete law: equal cells of p that hold their quantile directly.
 
-A cell that contains a step holds where to start looking, as in Chen and Asau 1974, "On generating random variates
-from an empirical distribution".
+A cell that contains a step of the cdf holds where to start looking, as in Chen and Asau 1974, "On generating random
+variates from an empirical distribution".
 """
 
 import attrs
@@ -14,24 +14,24 @@ from distkit.numerics.elementwise import patch
 from distkit.sampling.inversion import Quantile
 from distkit.sampling.streams import CHUNK
 from distkit.tables.compiled import compiled
-from distkit.tables.kernels import CELLS, in_cells
+from distkit.tables.kernels import CELLS, discrete_cell
 
 #: With the cells or an alias table, this many steps stay under 2 MB.
 MAX_STEPS = 2**17 - 2
-#: Where a window may start, if the one between the first and its mirror image is too long.
+#: Tail masses at which a window of steps may start or end. The first serves unless the law is too wide.
 _TAILS = 2.0 ** -np.array([30, 24, 20, 16, 12, 8, 6, 4, 3, 2])
 
 
 @attrs.frozen
 class Steps:
-    """A lattice law's tail at first - 1, first, ..., times the sign that makes it rise."""
+    """The cdf, or minus the sf, of a law on the integers at first - 1, first, first + 1, ..."""
 
     first: float
     values: Array
 
     @classmethod
     def covering(cls, exact: Quantile, tail: Function, limit: int = MAX_STEPS) -> "Steps | None":
-        """The window that holds the most mass, unless that is under a quarter. `exact` is the inverse of `tail`."""
+        """The run of at most `limit` integers with the most mass, or None if under 1/4. `exact` inverts `tail`."""
         low, sign = min(exact.at_zero, exact.at_one), 1.0 if exact.at_zero <= exact.at_one else -1.0
 
         def rising(k: Array) -> Array:
@@ -48,7 +48,10 @@ class Steps:
 
 
 class DiscreteTable(Quantile):
-    """steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i."""
+    """steps[i] < sign * p <= steps[i + 1] puts the quantile at first + i. Any other p goes to `exact`.
+
+    A cell holds i if that is the same for all its p, and otherwise ~(the number of steps below it), which is negative.
+    """
 
     def __init__(self, exact: Quantile, steps: Steps, jit: bool = False) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
@@ -76,7 +79,7 @@ class DiscreteTable(Quantile):
                 compiled()[1](part, found, self.cells)
             else:
                 for span in spans(part.size):
-                    in_cells(part[span], self.cells, found[span])
+                    discrete_cell(part[span], self.cells, found[span])
             missed = (found < 0).nonzero()[0]
             rest = self._search(part[missed], ~found[missed])
             np.add(found, self.first, out=out[chunk])

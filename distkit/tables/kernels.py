@@ -1,4 +1,4 @@
-"""The arithmetic of a table lookup, for NumPy to run on arrays and for `inverters.jit` to compile for one value.
+"""The arithmetic of a table lookup, for NumPy to run on arrays and for numba to compile for one value.
 
 Neither reorders or fuses the operations, so both give the same bits. The loops to compile are here too,
 since numba renews its cache only when the file of a compiled function changes.
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-#: Equal cells of p for a lattice.
+#: A discrete law's table cuts [0, 1] into this many equal cells of p, which take 0.25 MB.
 CELLS = 2**16
 
 
-# The steps that `inverters.jit` replaces. On arrays they write `into` one, which keeps a block in cache.
+# Primitives, for which `tables/compiled.py` gives numba a scalar form. On arrays they write `into` a buffer that the
+# caller reuses, which keeps a block in cache.
 
 
 def complement(p: Any, into: Any) -> Any:
@@ -35,8 +36,8 @@ def whole(x: Any) -> Any:
     return x.astype(np.int64)
 
 
-def onto(row: Any, index: Any) -> Any:
-    """An index off the row goes to one of its ends. On arrays, `entry` sees to that."""
+def clipped(row: Any, index: Any) -> Any:
+    """Clip an index to the row. On arrays `entry` does so itself, at no cost."""
     return index
 
 
@@ -48,8 +49,8 @@ def entry(row: Any, index: Any, into: Any) -> Any:
 
 
 def horner(rows: Any, index: Any, offset: Any, x: Any, term: Any) -> Any:
-    """The polynomial of a cell, given a row for each of 1, d, d², ..."""
-    index = onto(rows[0], index)
+    """The polynomial in column `index` at `offset`, given a row for each power. `x` and `term` are buffers."""
+    index = clipped(rows[0], index)
     x = entry(rows[-1], index, x)
     for k in range(len(rows) - 2, -1, -1):
         x *= offset
@@ -57,28 +58,32 @@ def horner(rows: Any, index: Any, offset: Any, x: Any, term: Any) -> Any:
     return x
 
 
-def in_grid(p: Any, rows: Any, shift: int, first_column: int, x: Any, scratch: Any) -> Any:
-    """A cell is named by the leading bits of t = min(p, 1 - p) and by the side; the other bits are the offset in it."""
-    rest = complement(p, scratch[0])
-    upper = p > rest
-    offset = smaller(p, rest, scratch[1])
-    index = leading_bits(offset, shift, scratch[2])
+def at_distance(offset: Any, side: Any, rows: Any, shift: int, origin: int, x: Any, bits: Any, term: Any) -> Any:
+    """`offset` comes in as a distance. Its leading bits and the side name a cell, and the rest is the offset in it."""
+    index = leading_bits(offset, shift, bits)
     offset -= double_of(index)
     index >>= shift - 1
-    index -= first_column
-    index += upper
-    return horner(rows, index, offset, x, scratch[0])
+    index -= origin
+    index += side
+    return horner(rows, index, offset, x, term)
 
 
-def in_cells(p: Any, cells: Any, found: Any) -> Any:
-    return entry(cells, onto(cells, whole(p * CELLS)), found)
+def continuous_quantile(p: Any, rows: Any, shift: int, origin: int, x: Any, scratch: Any) -> Any:
+    """The distance is min(p, 1 - p), and the side says which."""
+    rest = complement(p, scratch[0])
+    upper = p > rest
+    return at_distance(smaller(p, rest, scratch[1]), upper, rows, shift, origin, x, scratch[2], scratch[0])
 
 
-def each_in_grid(p: Any, out: Any, missed: Any, rows: Any, shift: int, first_column: int) -> int:
-    """Returns how many places it has listed in `missed`, where it leaves p itself."""
+def discrete_cell(p: Any, cells: Any, found: Any) -> Any:
+    return entry(cells, clipped(cells, whole(p * CELLS)), found)
+
+
+def continuous_quantiles(p: Any, out: Any, missed: Any, rows: Any, shift: int, origin: int) -> int:
+    """Where a cell gives NaN, leave p in `out` and list the place in `missed`. Returns how many there are."""
     count = 0
     for i in range(p.size):
-        x = in_grid(p[i], rows, shift, first_column, 0.0, (0.0, 0.0, 0.0))
+        x = continuous_quantile(p[i], rows, shift, origin, 0.0, (0.0, 0.0, 0.0))
         if x != x:
             x, missed[count] = p[i], i
             count += 1
@@ -86,6 +91,6 @@ def each_in_grid(p: Any, out: Any, missed: Any, rows: Any, shift: int, first_col
     return count
 
 
-def each_in_cells(p: Any, found: Any, cells: Any) -> None:
+def discrete_cells(p: Any, found: Any, cells: Any) -> None:
     for i in range(p.size):
-        found[i] = in_cells(p[i], cells, 0)
+        found[i] = discrete_cell(p[i], cells, 0)
