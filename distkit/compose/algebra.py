@@ -24,8 +24,9 @@ from distkit.numerics.doubles import EPS, ulp
 from distkit.numerics.steps import merged, running_sum
 
 #: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
-_LADDER = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
-_MAX_RUNGS, _MAX_KINKS = 100, 48
+_TAILS = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
+#: The most first points, and the most kinks, that a table is given. Its refinement finds any others that matter.
+_MAX_QUANTILES, _MAX_KINKS = 100, 48
 #: Values of one product, times the panels that each integrates over: about ten seconds' worth.
 _MAX_WORK = 1e7
 _NONE: Atoms = (np.empty(0), np.empty(0))
@@ -42,13 +43,13 @@ class Precision:
     spacing: Spacing | None = None
 
     def no_finer_than(self, parts: Iterable[Part]) -> "Precision":
-        """A part that is itself a table has seams, which a finer one would chase."""
+        """A part that is itself a table has small steps between its panels, which a finer table would try to fit."""
         return attrs.evolve(self, rtol=max(self.rtol, *(part.limits(True).table_rtol for part in parts)))
 
 
 @attrs.frozen(eq=False)
 class Measure:
-    """Atoms, plus `weight` times a continuous law. `kinks` are where that may not be smooth, by importance."""
+    """Atoms, plus `weight` times a continuous law. `kinks` are where that may not be smooth, each with a weight."""
 
     precision: Precision
     atoms: Atoms = _NONE
@@ -62,8 +63,9 @@ class Measure:
     @classmethod
     def of(cls, part: Part, precision: Precision) -> "Measure":
         x, masses = part.law.atoms
+        atoms = _trimmed((x, masses), precision)
         if part.law.is_atomic:
-            return cls(precision, _trimmed((x, masses), precision))
+            return cls(precision, atoms)
         beyond = running_sum(masses), running_sum(masses[::-1])[::-1]
         weight = 1 - math.fsum(masses)
         if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
@@ -74,7 +76,7 @@ class Measure:
                 np.where(below, rises, part.tail(inner[0], True) - part.tail_before(inner[1], True)).clip(0).sum()
             )
         if weight <= precision.cut:
-            return cls(precision, _trimmed((x, masses), precision))
+            return cls(precision, atoms)
         noise = part.limits(False).noise / weight, part.limits(True).noise / weight
 
         floor = [
@@ -86,33 +88,19 @@ class Measure:
             on_atoms = beyond[upper][x.searchsorted(at, side="right")]
             return (part.tail(at, upper) - on_atoms) / weight, 4 * EPS * on_atoms / weight + floor[upper]
 
-        rungs = [part.quantile(np.append(_LADDER, [*(_LADDER * weight), 1e-300]), upper) for upper in (False, True)]
+        quantiles = [part.quantile(np.append(_TAILS, [*(_TAILS * weight), 1e-300]), upper) for upper in (False, True)]
         # An end that was not declared shows as a quantile that has stopped moving.
         ends = (
-            part.low if math.isfinite(part.low) else rungs[0][-1],
-            part.high if math.isfinite(part.high) else rungs[1][-1],
+            part.low if math.isfinite(part.low) else quantiles[0][-1],
+            part.high if math.isfinite(part.high) else quantiles[1][-1],
         )
-        marks = np.concatenate(
-            [
-                part.law.points,
-                part.law.kinks[:: part.law.kinks.size // 1000 + 1],
-                [part.low, part.high],
-                x[np.argsort(-masses)[:_MAX_KINKS]],
-            ]
-        )
+        kinks, heaviest = part.law.kinks[:: part.law.kinks.size // 1000 + 1], x[np.argsort(-masses)[:_MAX_KINKS]]
+        marks = np.concatenate([part.law.points, kinks, [part.low, part.high], heaviest])
         marks = np.unique(marks[np.isfinite(marks)])
-        brackets = np.concatenate([*rungs, marks])
+        brackets = np.concatenate([*quantiles, marks])
         cut = precision.cut / weight
         table = fit_table(Request(tails, brackets, marks, ends, (0.0, 0.0), precision.rtol / 4, min(cut, 1e-4)))
-        return cls(
-            precision,
-            _trimmed((x, masses), precision),
-            weight,
-            table,
-            (marks, np.full(marks.size, weight)),
-            ends,
-            noise,
-        )
+        return cls(precision, atoms, weight, table, (marks, np.full(marks.size, weight)), ends, noise)
 
     def __mul__(self, other: "Measure") -> "Measure":
         return combine([(1.0, self, other)], self.precision).normalised()
@@ -133,7 +121,7 @@ class Measure:
         later = np.cumsum(shares[::-1])[::-1]
         powers = [self._one, self]
         for k in range(2, min(stride, shares.size - 1) + 1):
-            # A rare power may misplace more of itself.
+            # A power that has little weight may misplace a larger share of its own mass.
             precision = attrs.evolve(self.precision, cut=self.precision.cut / later[k])
             powers.append(combine([(1.0, powers[k // 2], powers[k - k // 2])], precision))
         total = None
@@ -154,7 +142,7 @@ class Measure:
         return Measure(self.precision, (np.zeros(1), np.ones(1)))
 
     def _end(self, upper: bool) -> tuple[float, float]:
-        """Where the table ends, and the ulp there; for an end far out of sight, the ulp of its middle."""
+        """Where the law ends, and the ulp there. For an end far beyond the table, the ulp at the median."""
         assert self.table is not None
         last, middle = self.table.edges[-2 if upper else 1], self.table.edges[int(self.table.upper.argmax())]
         end = self.ends[upper]
@@ -195,15 +183,16 @@ class _Piece:
             return self.right.atoms[0].size / 10  # a shift is one lookup, where a panel is several
         return min(self.left.table.edges.size, self.right.table.edges.size)
 
-    def rungs(self, upper: bool) -> Array:
+    def quantiles(self, upper: bool) -> Array:
+        """Rough ones at `_TAILS`: the sums of those of the two terms."""
         assert self.left.table is not None
         if self.convolved:
             assert self.right.table is not None
-            offsets = self.right.table.quantile(_LADDER, upper)
+            offsets = self.right.table.quantile(_TAILS, upper)
         else:
             x, masses = (column[:: -1 if upper else 1] for column in self.right.atoms)
-            offsets = x.take((np.cumsum(masses) / masses.sum()).searchsorted(_LADDER), mode="clip")
-        return self.left.table.quantile(_LADDER, upper) + offsets
+            offsets = x.take((np.cumsum(masses) / masses.sum()).searchsorted(_TAILS), mode="clip")
+        return self.left.table.quantile(_TAILS, upper) + offsets
 
     def end(self, upper: bool) -> tuple[float, float]:
         end, blur = self.left._end(upper)
@@ -249,19 +238,19 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
         if work > _MAX_WORK:
             raise NumericalError("a sum has too many kinks and atoms to tabulate; draw from it instead")
         total, rtol = np.zeros_like(s), precision.rtol / 2
-        # The cheap pieces go first, since what they add up to excuses error in the others.
+        # The cheap pieces go first, since the more they add up to, the more absolute error the others may have.
         for piece in sorted(pieces, key=lambda piece: piece.convolved):
             atol = (rtol / 4 * total + (cut / 1e3 + noise[upper] / 100) * weight) / piece.weight
             total += piece.weight * piece.tail(s, upper, rtol, atol)
         return total / weight, np.full_like(s, noise[upper])
 
-    rungs = np.unique([piece.rungs(upper) for piece in pieces for upper in (False, True)])
-    rungs = np.append(rungs[:: rungs.size // _MAX_RUNGS + 1], rungs[-1])
+    quantiles = np.unique([piece.quantiles(upper) for piece in pieces for upper in (False, True)])
+    quantiles = np.append(quantiles[:: quantiles.size // _MAX_QUANTILES + 1], quantiles[-1])
     (low, low_blur), (high, high_blur) = min(p.end(False) for p in pieces), max(p.end(True) for p in pieces)
-    marks, importance = _heaviest(_without_twins(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
+    marks, importance = _heaviest(_merge_near(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
     matters = importance > precision.cut
-    reach = rungs[-1] - rungs[0]
-    brackets = np.append(rungs, [max(low, rungs[0] - reach), min(high, rungs[-1] + reach)])
+    reach = quantiles[-1] - quantiles[0]
+    brackets = np.append(quantiles, [max(low, quantiles[0] - reach), min(high, quantiles[-1] + reach)])
     table = fit_table(Request(tails, brackets, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut))
     return Measure(
         precision, kept, weight, table, (marks[matters], importance[matters]), (low, high), (noise[0], noise[1])
@@ -273,19 +262,18 @@ def _heaviest(atoms: Atoms) -> Atoms:
     return atoms[0][chosen], atoms[1][chosen]
 
 
-def _without_twins(atoms: Atoms) -> Atoms:
+def _merge_near(atoms: Atoms) -> Atoms:
     """Merge positions that differ only by the order in which they were added up, onto the heaviest."""
     x, masses = atoms
     group = np.cumsum(np.diff(x, prepend=-np.inf) > 1e-13 * np.abs(x)) - 1
     order = np.lexsort((masses, group))
-    return x[order[np.flatnonzero(np.diff(group, append=group[-1:] + 1))]], np.bincount(group, masses).astype(
-        np.float64
-    )
+    heaviest = order[np.flatnonzero(np.diff(group, append=group[-1:] + 1))]
+    return x[heaviest], np.bincount(group, masses).astype(np.float64)
 
 
 def _trimmed(atoms: Atoms, precision: Precision) -> Atoms:
     """Without the atoms at either end that hold too little to matter."""
-    x, masses = _without_twins(atoms) if precision.rough and not precision.spacing else atoms
+    x, masses = _merge_near(atoms) if precision.rough and not precision.spacing else atoms
     least = precision.cut / 100
     kept = (np.cumsum(masses) > least) & (np.cumsum(masses[::-1])[::-1] > least) & (masses > 0)
     return x[kept], masses[kept]

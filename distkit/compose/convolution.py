@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from distkit.compose.tail_table import TailTable
 from distkit.errors import NumericalError
-from distkit.integrate.panels import node_weights
 from distkit.numerics import polynomials
 from distkit.numerics.arrays import LONG_BLOCK, Array, compress, spans
 from distkit.numerics.doubles import ulp
@@ -29,7 +28,10 @@ def convolved_tail(inner: TailTable, outer: TailTable, s: Array, upper: bool, rt
 
 
 class _Integrals:
-    """A piece is a part, from `start` to `stop` along it, of one of outer's panels, for one s."""
+    """Adaptive quadrature for all s at once.
+
+    A piece belongs to the s at index `owner`, and runs from the fraction `start` to `stop` of one of outer's panels.
+    """
 
     def __init__(self, inner: TailTable, outer: TailTable, s: Array, upper: bool, rtol: float, atol: Array) -> None:
         self.inner, self.outer, self.s, self.upper, self.rtol, self.atol = inner, outer, s, upper, rtol, atol
@@ -94,7 +96,7 @@ class _Integrals:
     def _cut(
         self, owner: NDArray[np.intp], panel: NDArray[np.intp], start: Array, stop: Array, first: Array, last: Array
     ) -> list[NDArray[Any]]:
-        """Cut at inner's own edges, which know its kinks and its scale; with none inside, into quarters."""
+        """Cut at inner's own edges, which mark its kinks and its scale; with none inside, into quarters."""
         outer, edges = self.outer, self.inner.edges
         low, high = np.minimum(first, last), np.maximum(first, last)
         margin = 1e-3 * (high - low)
@@ -108,4 +110,4 @@ class _Integrals:
 
 
 #: The integral over the nodes, and the last two Chebyshev coefficients, which bound its error many times over.
-_RULES = np.vstack([node_weights(), polynomials.fit(np.eye(polynomials.DEGREE + 1))[-2:]])
+_RULES = np.vstack([polynomials.NODE_WEIGHTS, polynomials.fit(np.eye(polynomials.DEGREE + 1))[-2:]])

@@ -15,13 +15,14 @@ from distkit.numerics.arrays import Array, apply, blockwise
 
 #: Counts in tails below this cannot show at 1e-6 of a tail of 1e-9.
 _NEGLIGIBLE = 1e-17
-#: A product takes 20 to 500 ms.
+#: The most values of the count, and the most products of measures, each of which takes 20 to 500 ms.
 _MAX_COUNTS, _MAX_PRODUCTS = 2**23, 600
 #: Blocks of counts are fitted at this degree, so a block of 2^3 needs no fit.
 _DEGREE, _LEAST_LEVEL = 7, 3
 
 
 def generating_function(count: Distribution, z: Measure) -> Measure:
+    """The mean of z^count, which is the law of the sum of that many draws from z."""
     if "_generating_function" in count._dk_inheritance.claims:
         structured: Measure = count._generating_function(z)
         return structured
@@ -48,7 +49,8 @@ def _bernstein(t: Array) -> Array:
 def _blocks(masses: Array) -> list[tuple[int, Array]]:
     """Consecutive blocks of 2^level counts, each with Bernstein coefficients that are not negative.
 
-    The least blocks hold their masses as they are. The list stops early once it is too long to be of use.
+    They fit the masses in the block. The shortest blocks hold their masses as they are. The list stops early once it is
+    too long to be of use.
     """
     nearer_tail = np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1])
     blocks: list[tuple[int, Array]] = []
@@ -76,6 +78,7 @@ def _blocks(masses: Array) -> list[tuple[int, Array]]:
 
 @cache
 def _to_powers() -> Array:
+    """The matrix that takes Bernstein coefficients to those of 1, t, t², ..."""
     t = np.linspace(0, 1, _DEGREE + 1)
     return np.rint(np.linalg.solve(np.vander(t, increasing=True), _bernstein(t)))  # type: ignore[no-any-return]
 

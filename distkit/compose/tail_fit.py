@@ -74,7 +74,7 @@ def fit_table(request: Request) -> TailTable:
     panels = _Panels.join([lower, upper])
     edges = np.append(np.minimum(panels.near, panels.far), max(panels.near[-1], panels.far[-1]))
     is_upper, logs = np.arange(panels.near.size) >= lower.near.size, panels.coefficients
-    slopes = polynomials.transform(polynomials.differentiation(), logs)
+    slopes = polynomials.transform(polynomials.DERIVATIVE, logs)
     return TailTable(edges, panels.near, panels.gap, panels.length, is_upper, logs, slopes, request.rtol)
 
 
@@ -87,9 +87,11 @@ def _survey(request: Request) -> tuple[Array, Array, Array]:
         sf, top = 1 - cdf, np.flatnonzero(cdf > 0.5)
         if top.size:
             sf[top], noise[top] = request.tails(added[top], True)
-        sound = np.minimum(cdf, sf) > np.maximum(request.cut, 30 * noise)
-        sound &= np.abs(added[:, None] - request.ends).min(axis=1) > 1e-300
-        columns = [np.append(*pair) for pair in zip((x, below, above, usable), (added, cdf, sf, sound), strict=True)]
+        is_usable = np.minimum(cdf, sf) > np.maximum(request.cut, 30 * noise)
+        is_usable &= np.abs(added[:, None] - request.ends).min(axis=1) > 1e-300
+        columns = [
+            np.append(*pair) for pair in zip((x, below, above, usable), (added, cdf, sf, is_usable), strict=True)
+        ]
         x, below, above, usable = compress(np.unique(columns[0], return_index=True)[1], *columns)
         # Add points where the cdf leaps over the median, and where the last usable tail is still far above the cut.
         nearer = np.minimum(below, above)

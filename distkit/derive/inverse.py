@@ -1,6 +1,7 @@
 """A tail from its quantile function."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import bisect, settle
@@ -8,22 +9,22 @@ from distkit.numerics.arrays import Array, Function
 from distkit.numerics.doubles import HUGE, previous
 
 _LEAST, _GREATEST = 5e-324, 1 - 2.0**-53
-#: Rungs of p, evenly spaced in asinh(logit p): 0.004 apart at the median, and a factor 3e4 at 1e-300.
-_RUNGS = np.unique(np.append(1 / (1 + np.exp(-np.sinh(np.linspace(-7.25, 4.28, 768)))), [_LEAST, _GREATEST]))
-#: The secant from two rungs is within a few ulps after this many steps, where the function is smooth.
+#: Values of p, evenly spaced in asinh(logit p): 0.004 apart at the median, and a factor 3e4 at 1e-300.
+_NODES = np.unique(np.append(1 / (1 + np.exp(-np.sinh(np.linspace(-7.25, 4.28, 768)))), [_LEAST, _GREATEST]))
+#: The secant from two of them is within a few ulps after this many steps, where the function is smooth.
 _SECANT_STEPS = 5
 
 
 def monotone_nodes(quantile: Function, upper: bool, label: str) -> Array:
-    """`ppf`, or `-isf` if `upper`, at the rungs. Raises if it falls."""
-    values = quantile(_RUNGS) * (-1 if upper else 1)
-    rungs = np.maximum.accumulate(values)
-    spread = np.ptp(values[_RUNGS.searchsorted([0.25, 0.75])])
-    fall = np.flatnonzero(rungs - values > 1e-9 * (np.abs(values) + spread))
+    """`ppf`, or `-isf` if `upper`, at fixed p from 5e-324 to just under 1. Raises if it falls."""
+    values = quantile(_NODES) * (-1 if upper else 1)
+    rising = np.maximum.accumulate(values)
+    spread = np.ptp(values[_NODES.searchsorted([0.25, 0.75])])
+    fall = np.flatnonzero(rising - values > 1e-9 * (np.abs(values) + spread))
     if fall.size:
-        place, change = _RUNGS[fall[fall.size // 2]], "increase" if upper else "decrease"
+        place, change = _NODES[fall[fall.size // 2]], "increase" if upper else "decrease"
         raise ParameterError(f"{label} must not {change}, but it does at {place}; check the formula")
-    return rungs
+    return rising
 
 
 def far_log_inverse(log_quantile: Function, x: Array, upper: bool) -> Array:
@@ -41,26 +42,26 @@ class Inverse:
         self.lattice = lattice
         self.sign = -1.0 if upper else 1.0
         self.rising: Function = lambda p: self.sign * quantile(p)
-        self.rungs = monotone_nodes(quantile, upper, label)
+        self.at_nodes = monotone_nodes(quantile, upper, label)
 
     def __call__(self, x: Array) -> Array:
         # The first p whose quantile is past x; for the upper tail, reaching x is enough.
         target = -x if self.sign < 0 else np.nextafter(x, np.inf)
-        above = self.rungs.searchsorted(target)
-        inside = np.flatnonzero((above > 0) & (above < _RUNGS.size))
+        above = self.at_nodes.searchsorted(target)
+        inside = np.flatnonzero((above > 0) & (above < _NODES.size))
         out = np.where(above == 0, 0.0, 1.0)
         if inside.size:
             target, above = target[inside], above[inside]
             if self.lattice:  # a staircase has no slope to follow
-                first = bisect(self.rising, target, _RUNGS[above - 1], _RUNGS[above], lattice=False)
+                first = bisect(self.rising, target, _NODES[above - 1], _NODES[above], lattice=False)
             else:
                 first = settle(self.rising, target, self._secant(target, above), _LEAST, _GREATEST, lattice=False)
             out[inside] = first if self.sign < 0 else previous(first)
         return out
 
-    def _secant(self, target: Array, above: "np.typing.NDArray[np.intp]") -> Array:
-        low, high = _RUNGS[above - 1], _RUNGS[above]
-        p, last_p, miss, last_miss = high, low, self.rungs[above] - target, self.rungs[above - 1] - target
+    def _secant(self, target: Array, above: NDArray[np.intp]) -> Array:
+        low, high = _NODES[above - 1], _NODES[above]
+        p, last_p, miss, last_miss = high, low, self.at_nodes[above] - target, self.at_nodes[above - 1] - target
         for _ in range(_SECANT_STEPS):
             trial = p * np.exp(np.log(last_p / p) * miss / (miss - last_miss))
             last_p, last_miss = p, miss

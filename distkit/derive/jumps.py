@@ -4,8 +4,6 @@ An interval is cut until the cdf is a polynomial on it. At a jump it never is, s
 neighbouring doubles.
 """
 
-from functools import cache
-
 import numpy as np
 
 from distkit.errors import NumericalError, ParameterError
@@ -16,7 +14,10 @@ from distkit.numerics.doubles import divide, midway, ulp
 
 #: Near Chebyshev's nodes, but irregular, so that no evenly spaced staircase looks like a straight line.
 _NODES = np.array([0, 0.0409, 0.1427, 0.3141, 0.4933, 0.6977, 0.8513, 0.9593, 1])
-#: Approximations that are pieced together have seams of 1e-9. A cdf with no larger jump than this has none.
+#: The eighth divided difference, scaled so that a jump anywhere adds at least its height to it.
+_WEIGHTS = 1 / (_NODES[:, None] - _NODES + np.eye(_NODES.size)).prod(axis=1)
+_WEIGHTS /= np.abs(np.cumsum(_WEIGHTS)[:-1]).min()
+#: A piecewise approximation can step by 1e-9 where its pieces meet. A cdf with no larger jump than this has none.
 _LEAST_JUMP = 1e-8
 #: Where nearly all the mass is on atoms, they are followed down to the rounding of the cdf.
 _FAINTEST = 1e-13
@@ -41,6 +42,7 @@ def find_jumps(curve: Curve, label: str) -> tuple[Array, Array]:
 
 
 def _search(curve: Curve, brackets: Brackets, least: float, label: str) -> tuple[Array, Array]:
+    """The jumps above `least`. Each column of `cells` is an interval: its ends, then the cdf at them."""
     spread = float(np.nan_to_num(np.ptp(brackets.bracket(np.array([0.25, 0.75]))[0]), posinf=0.0))
     x, p = compress(np.isfinite(brackets.x), brackets.x, brackets.p)
     cells, steps, is_noisy = np.array([x[:-1], x[1:], p[:-1], p[1:]]), [], False
@@ -80,15 +82,8 @@ def _look_inside(curve: Curve, cells: Array, label: str) -> tuple[Array, Array, 
     x[:, by_rank] = divide(low[by_rank], high[by_rank], _NODES.size - 1).T
     p = np.vstack([start, apply(blockwise(curve.cdf), x[1:-1]), end])
     _require_rising(x, p, label)
-    roughness = np.abs(np.einsum("i,ij", _weights(), p - start)) - 64 * (end - start) * step / width
+    roughness = np.abs(np.einsum("i,ij", _WEIGHTS, p - start)) - 64 * (end - start) * step / width
     return x, p, np.where(by_rank, np.inf, roughness)
-
-
-@cache
-def _weights() -> Array:
-    """Those of the eighth divided difference, scaled so that a jump anywhere adds at least its height to it."""
-    weights = 1 / (_NODES[:, None] - _NODES + np.eye(_NODES.size)).prod(axis=1)
-    return weights / np.abs(np.cumsum(weights)[:-1]).min()  # type: ignore[no-any-return]
 
 
 def _spread(x: Array, p: Array, coarser: float) -> float:

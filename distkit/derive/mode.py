@@ -3,9 +3,9 @@
 import numpy as np
 
 from distkit.numerics.arrays import Array, Function, apply, blockwise
-from distkit.numerics.doubles import EPS, divide, midway, previous
+from distkit.numerics.doubles import EPS, first_change, previous
 
-#: The grid can miss a peak's height by a few percent, so this many of its best are climbed.
+#: The grid can miss a peak's height by a few percent, so this many of its highest peaks are refined.
 _CANDIDATES = 256
 #: Each round narrows a peak's interval eightfold, so twenty reach rounding.
 _ROUNDS, _POINTS = 20, np.linspace(0, 1, 17)
@@ -14,12 +14,13 @@ _ROUNDS, _POINTS = 20, np.linspace(0, 1, 17)
 def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float) -> float:
     """The smallest x where the density is highest. `grid` is sorted and samples every peak.
 
-    `noise` is the error of the log density, beyond rounding.
+    `noise` is the error of the log density, beyond rounding. A continuous one has some only if it is a finite
+    difference of the cdf.
     """
     logs = apply(blockwise(log_density), grid)
     if logs.max() == np.inf:
         return float(grid[logs.argmax()])
-    is_slope = noise > 0 and not lattice
+    is_finite_difference = noise > 0 and not lattice
     noise += 8 * EPS * (1 + abs(logs.max()))
     padded = np.concatenate([[-np.inf], logs, [-np.inf]])
     peaks = np.flatnonzero((logs >= padded[:-2]) & (logs >= padded[2:]) & (logs > logs.max() - 0.5))
@@ -41,7 +42,7 @@ def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float
     if height[winner] == np.inf:
         return float(x[winner])
     top = float(x[winner]), float(height[winner])
-    corner = _corner(log_density, grid, logs, *top) if is_slope else None
+    corner = _corner(log_density, grid, logs, *top) if is_finite_difference else None
     return _centre(log_density, grid, logs, *top, lattice, noise) if corner is None else corner
 
 
@@ -63,7 +64,7 @@ def _corner(log_density: Function, grid: Array, logs: Array, x: float, height: f
 def _centre(
     log_density: Function, grid: Array, logs: Array, x: float, height: float, lattice: bool, noise: float
 ) -> float:
-    """Heights alone place a smooth top only to √noise. The middle of a chord just under it is far closer."""
+    """Comparing heights locates a smooth maximum only to √noise. The middle of a chord just under it is far closer."""
     drop = noise ** (2 / 3)  # balances the chord's skew against the noise in its ends
     levels = height - np.array([noise if lattice else drop, noise if lattice else max(drop / 100, 8 * noise)])
     under = grid[logs < levels[0]]
@@ -76,9 +77,9 @@ def _centre(
     wide, narrow = right - left
     if narrow > 0.9 * wide:  # a plateau
         return float(left[1])
-    if narrow < 0.02 * wide:  # a corner, which heights place well
+    if narrow < 0.02 * wide:  # a corner, which comparing heights locates well
         return x
-    # A chord that is cut short, by an end of the support or a jump, has no middle. Heights must place that top too.
+    # A chord that is cut short, by an end of the support or a jump, has no middle, so heights must decide.
     edges = np.array([left[0], previous(right[0]) if right[0] < grid[-1] else right[0]])
     heights = apply(blockwise(log_density), edges)
     if heights.max() > height - 0.99 * drop:
@@ -87,15 +88,5 @@ def _centre(
 
 
 def _crossing(rising: Function, target: Array, low: Array, high: Array, lattice: bool = False) -> Array:
-    """The first x in (low, high] where a function reaches each target. A few calls of many points beat bisection."""
-    rows = np.arange(target.size)
-    for _ in range(12):  # which cut 2^64 doubles down to two
-        if not (midway(low, high, lattice) > low).any():
-            break
-        x = divide(low, high, 64)
-        x = np.floor(x) if lattice else x
-        reached = (apply(blockwise(rising), x) >= target[:, None]) & (x > low[:, None])
-        first = np.where(reached.any(axis=1), reached.argmax(axis=1), 64)
-        first = np.minimum(first, (x < high[:, None]).sum(axis=1))
-        low, high = x[rows, np.maximum(first - 1, 0)], x[rows, first]
-    return high
+    """The first x in (low, high] where a function reaches each target."""
+    return first_change(lambda x: apply(blockwise(rising), x) >= target[:, None], low, high, lattice)[1]

@@ -15,8 +15,9 @@ from distkit.numerics.polynomials import transform
 _REACH = 6
 #: The two highest orders must agree to this. The higher is then far better than the 1e-7 promised.
 _RTOL = 1e-9
+#: The step is divided by this between tries: a power of two, so that the points stay exact.
 _SHRINK = 8.0
-#: What a first try must show, which is about the noise of a settled one.
+#: The error that a quick first try may have, which is about what the full search attains.
 _SMOOTH_RTOL = 1e-11
 _EIGHTH_DIFFERENCE = [(-1) ** k * comb(8, k) for k in range(9)]
 #: From the spread to an ulp takes 18 steps; a point near zero restarts once from its own size.
@@ -66,6 +67,7 @@ def _where_smooth(function: Function, x: Array, step: Array, noise: float) -> Ar
 
 
 def _by_shrinking(function: Function, x: Array, scale: Array, low: float, high: float, noise: float) -> Array:
+    """The full search. Rows of `rise`, `error` and `agrees` are the central, right and left formulas."""
     weights, gaps = _stencils()
     out, best = np.full(x.size, np.inf), np.full(x.size, np.inf)
     index, first_crude = np.arange(x.size), np.empty(0)
@@ -77,14 +79,14 @@ def _by_shrinking(function: Function, x: Array, scale: Array, low: float, high: 
         values = function(points.clip(low, high).reshape(-1)).reshape(points.shape)
         unusable = (points < low) | (points > high) | ~np.isfinite(values)
         changes = np.where(unusable, 0.0, values - values[_REACH])
-        blocked = np.einsum("ij,jk->ik", np.abs(weights), unusable.astype(np.float64)) > 0
-        rise = np.abs(np.einsum("ij,jk->ik", weights, changes))
-        error = np.where(blocked, np.inf, np.abs(np.einsum("ij,jk->ik", gaps, changes)))
+        blocked = transform(np.abs(weights), unusable.astype(np.float64)) > 0
+        rise = np.abs(transform(weights, changes))
+        error = np.where(blocked, np.inf, np.abs(transform(gaps, changes)))
         # Values that are all multiples of 2^-56 come from a subtraction, however small they are.
         floor = np.where((values * 2.0**56 % 1).any(axis=0) | ~values.any(axis=0), noise, EPS)
         rounding = np.array([[1], [32], [32]]) * (2 * EPS * np.abs(values[_REACH]) + floor + rise * ulp(at) / step)
 
-        # A multiple of such a formula goes flat at a small step without ever agreeing; its best try then stands.
+        # A scaled difference, as in c * (1 - f(x)), goes flat at a small step without agreeing. Its best try stands.
         flat = (rise == 0) & (error == 0)
         lossy = np.where((error <= 64 * EPS) & (error > _RTOL * rise) & (rise > 0), error / rise, np.inf)
         columns, pick = np.arange(index.size), lossy.argmin(axis=0)

@@ -1,4 +1,4 @@
-"""Covering a function's mass with accurate panels and caps."""
+"""Cutting a region into polynomial panels, with power laws for the poles and tails that panels cannot reach."""
 
 import math
 from collections.abc import Callable
@@ -14,31 +14,35 @@ from distkit.integrate.scan import Region, Scan
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, EXACT_INTEGERS, rank, ulp, unrank
 
-#: A step costs about 80 panels, so this serves a histogram of 1,500 bins with no hints, in 30 MB.
+#: A jump costs about 80 panels, so this serves a histogram of 1,500 bins with no hints, in 30 MB.
 MAX_PANELS = 2**17
-#: A leaf holds 256 terms, so a lattice gets fewer: room for three million.
+#: A panel that is summed holds 256 terms, so a lattice gets fewer: room for three million terms.
 MAX_LATTICE_PANELS = 12_000
 #: A lattice of up to this many points is summed term by term, and so is this far around each anchor.
 SHORT_LATTICE, _NEAR_ANCHOR = 2**20, 2**12
+#: Each pole that is found gets a scan of its own, so their number is bounded.
 _MAX_POLES = 1000
 
 
 @attrs.frozen
 class Effort:
-    """How to look. Mass below exp(-depth) of the largest is ignored; `bits=None` skips the fine scan."""
+    """How hard to look for narrow features. Mass below exp(-depth) of the largest is ignored.
+
+    The fine scan takes 2^bits points a binade near the mass, or is skipped for None. It can also go `everywhere`.
+    """
 
     depth: float
     bits: int | None = FINE_BITS
     everywhere: bool = False
 
 
-#: Positive for each panel that must be cut, given the caps beside them.
+#: Positive for each panel that must be cut, given the power tails beside them.
 Urgency: TypeAlias = Callable[[Panels, list[PowerTail]], Array]
 
 
 @attrs.frozen
 class Partition:
-    """Panels and caps that do not overlap, over a terrain whose hints include every pole found."""
+    """Panels and power tails that do not overlap, over a region whose hints include every pole found."""
 
     panels: Panels
     power_tails: list[PowerTail]
@@ -54,7 +58,7 @@ class Partition:
         urgency: Urgency,
         power_tails: list[PowerTail] | None = None,
     ) -> "Partition":
-        """`caps`, if given, are used in place of fitted ones."""
+        """`power_tails`, if given, are used in place of fitted ones."""
         partition = cls._attempt(integrand, region, effort, urgency, power_tails)
         poles = _poles(integrand, partition.panels, region)
         if not poles.size:
@@ -73,12 +77,7 @@ class Partition:
         negligible = search.top - effort.depth
         power_tails = find_power_tails(scans, integrand, negligible) if given is None else given
         low, high = max(region.low, region.known[0]), min(region.high, region.known[1])
-        marks = [
-            np.array([low, high, *(power_tail.edge for power_tail in power_tails)]),
-            region.breaks,
-            region.edges,
-            *search.breaks,
-        ]
+        marks = [np.array([low, high, *(t.edge for t in power_tails)]), region.breaks, region.edges, *search.breaks]
         marks += [_edges(scan, negligible, integrand.lattice) for scan in scans]
         if integrand.lattice:
             marks.append(np.arange(low, high, LEAF) if high - low < SHORT_LATTICE else np.empty(0))
@@ -87,27 +86,33 @@ class Partition:
         edges = np.unique(np.concatenate(marks).clip(low, high))
         left, right = edges[:-1], edges[1:]
         free = np.ones(left.size, np.bool_)
-        for power_tail in power_tails:
-            free &= (right <= power_tail.interval[0]) | (left >= power_tail.interval[1])
+        for tail in power_tails:
+            free &= (right <= tail.interval[0]) | (left >= tail.interval[1])
         budget = region.edges.size + (MAX_LATTICE_PANELS if integrand.lattice else MAX_PANELS)
-        if any(power_tail.log_mass == math.inf for power_tail in power_tails):
+        if any(tail.log_mass == math.inf for tail in power_tails):
             budget = 0
         panels = fit_panels(integrand, np.column_stack([left, right])[free], lambda p: urgency(p, power_tails), budget)
         return cls(panels, power_tails, region, scans)
+
+    @property
+    def log_masses(self) -> Array:
+        """Of the panels, then of the power tails, for a positive function."""
+        in_panels = self.panels.log_unit + np.log(self.panels.mean.clip(0))
+        return np.append(in_panels, [tail.log_mass for tail in self.power_tails])
 
     def infinite_stretch(self) -> float | None:
         """A point where the function is infinite, and not for a pole."""
         for scan in self.scans:
             x = scan.at(scan.distance[1:][(scan.logs[1:] == np.inf) & (scan.logs[:-1] == np.inf)])
-            for power_tail in self.power_tails:
-                x = x[(x < power_tail.interval[0]) | (x > power_tail.interval[1]) | power_tail.outward]
+            for tail in self.power_tails:
+                x = x[(x < tail.interval[0]) | (x > tail.interval[1]) | tail.outward]
             if x.size:
                 return float(x[0])
         return None
 
 
 def _edges(scan: Scan, log_negligible: float, lattice: bool) -> Array:
-    """The ray's own points, from where the function starts to change to where it stops mattering."""
+    """The scan's own points, from where the function starts to change to where it stops mattering."""
     matters = np.flatnonzero(scan.weights > log_negligible)
     distance = scan.distance[:0]
     if matters.size:

@@ -29,23 +29,16 @@ LEAST_TAIL = 1e-200
 class Cumulative:
     """The line as cells, with the mass `below` and `above` each edge.
 
-    A cell is a panel, a cap, or one point of a lattice. `density` is the plain function if the user gave one,
-    which keeps sums such as 3/6 exact.
+    A cell is a polynomial panel, a power tail, or one point of a lattice. `density` is the user's function, if
+    it is not in logs, which keeps sums such as 3/6 exact.
     """
 
     def __init__(self, mass: Mass, density: Function | None) -> None:
-        panels, self.power_tails, self.lattice = (
-            mass.partition.panels,
-            mass.partition.power_tails,
-            mass.integrand.lattice,
-        )
-        width = panels.high - panels.low
-        leaf = (
-            self.lattice
-            & (width <= LEAF)
-            & (np.abs(panels.low) < EXACT_INTEGERS)
-            & (panels.log_unit > mass.log_total - 750)
-        )
+        panels, tails = mass.partition.panels, mass.partition.power_tails
+        self.power_tails, self.lattice, width = tails, mass.integrand.lattice, panels.high - panels.low
+        # Short panels of a lattice are listed point by point, unless their mass underflows.
+        leaf = self.lattice & (width <= LEAF) & (np.abs(panels.low) < EXACT_INTEGERS)
+        leaf &= panels.log_unit > mass.log_total - 750
         smooth = np.flatnonzero(~leaf)
         counts = width[leaf].astype(np.int64)
         points = np.repeat(panels.low[leaf] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
@@ -58,21 +51,18 @@ class Cumulative:
             at_points, rescale = apply(blockwise(density), points) * factor, factor / np.exp(-scale)
         else:
             at_points, rescale = np.exp(mass.integrand.log(points) - scale), 1.0
-        in_caps = np.exp(np.array([power_tail.log_mass for power_tail in self.power_tails]) - scale)
-        masses = np.concatenate([panels.mean[smooth].clip(0) * unit * rescale, in_caps * rescale, at_points])
-        starts = np.concatenate(
-            [panels.low[smooth], [power_tail.interval[0] for power_tail in self.power_tails], points]
-        )
+        in_tails = np.exp(np.array([tail.log_mass for tail in tails]) - scale)
+        masses = np.concatenate([panels.mean[smooth].clip(0) * unit * rescale, in_tails * rescale, at_points])
+        starts = np.concatenate([panels.low[smooth], [tail.interval[0] for tail in tails], points])
         order = np.argsort(starts, kind="stable")
-        self.edges = np.append(
-            starts[order], max([panels.high[-1], *(power_tail.interval[1] for power_tail in self.power_tails)])
-        )
-        #: Which panel a cell is; past the panels come the caps, then the points.
+        self.edges = np.append(starts[order], max([panels.high[-1], *(tail.interval[1] for tail in tails)]))
+        #: Which panel a cell is; past the panels come the power tails, then the points.
         self.kind = order.astype(np.int32)
 
         self.below, self.above = accumulate(masses[order])
         total = masses.sum()
-        self.unit, self.in_caps = (part * float(rescale / total) for part in (unit, in_caps))
+        #: The probability that a mean of 1 on each panel stands for, and that of each power tail.
+        self.unit, self.in_tails = (part * float(rescale / total) for part in (unit, in_tails))
 
         # A panel's polynomial runs from the edge that faces its nearer tail.
         cell = np.flatnonzero(order < smooth.size)
@@ -90,20 +80,12 @@ class Cumulative:
         cell = (locate(self.edges, x, "right") - 1).clip(0, self.edges.size - 1)
         out: Array = (self.above if upper else self.below)[cell]
         within = (x > self.edges[cell]) & (cell < self.kind.size)
-        if not within.any():
-            return out
         kind = self.kind.take(cell, mode="clip")
-        in_panel = within & (kind < self.unit.size)
-        if in_panel.all():
-            return self._in_panel(x, cell, upper)
-        patch(out, in_panel, lambda x, cell: self._in_panel(x, cell, upper), x, cell)
-        for index, power_tail in enumerate(self.power_tails, self.unit.size):
-            if (chosen := np.flatnonzero(within & (kind == index))).size:
-                at = cell[chosen[0]]
-                start = self.above[at + 1] if upper else self.below[at]
-                out[chosen] = np.minimum(
-                    start + self.in_caps[index - self.unit.size] * power_tail.share(x[chosen], below=not upper), 1.0
-                )
+        patch(out, within & (kind < self.unit.size), lambda x, cell: self._in_panel(x, cell, upper), x, cell)
+        for k, tail in enumerate(self.power_tails):
+            if (chosen := np.flatnonzero(within & (kind == self.unit.size + k))).size:
+                start = self.above[cell[chosen] + 1] if upper else self.below[cell[chosen]]
+                out[chosen] = np.minimum(start + self.in_tails[k] * tail.share(x[chosen], below=not upper), 1.0)
         return out
 
     def _in_panel(self, x: Array, cell: NDArray[np.intp], upper: bool) -> Array:
@@ -136,6 +118,7 @@ class Cumulative:
         return patch(out, kind < self.unit.size, self._solve, t, left, right, low, high, kind.astype(np.intp))
 
     def _solve(self, t: Array, left: Array, right: Array, low: Array, high: Array, column: NDArray[np.intp]) -> Array:
+        """The x in each panel [low, high] where a tail that runs from `left` to `right` there is t."""
         from_below = self.from_below[column]
         start, end = np.where(from_below, left, right), np.where(from_below, right, left)
         wanted = np.abs(t - start) / self.unit[column]
@@ -158,7 +141,10 @@ class Cumulative:
 
 
 class ScalarCumulative:
-    """A tail or a quantile of `Cumulative` at one ordinary point, in Python's own floats. Otherwise NaN."""
+    """`Cumulative` for one value, in Python floats, which is over ten times as fast as an array of one.
+
+    It answers only inside a polynomial panel and for tails above `LEAST_TAIL`. Elsewhere it returns NaN.
+    """
 
     def __init__(self, cumulative: Cumulative) -> None:
         self.cumulative, self.edges = cumulative, cumulative.edges.tolist()
@@ -190,12 +176,9 @@ class ScalarCumulative:
         p, upper = (1 - float(p), not upper) if p > 0.5 else (float(p), upper)
         tails = self.tails[upper]
         cell = (bisect.bisect_left(tails, -p, key=float.__neg__) if upper else bisect.bisect_left(tails, p)) - 1
-        # A p on an edge may be the level of a gap.
-        if (
-            (panel := self._panel(cell)) is None
-            or p < LEAST_TAIL
-            or any(abs(t - p) < 1e-9 * p for t in tails[cell : cell + 2])
-        ):
+        # A p on an edge may be the level of a gap in the support, whose left end is the answer.
+        on_edge = any(abs(t - p) < 1e-9 * p for t in tails[cell : cell + 2])
+        if on_edge or p < LEAST_TAIL or (panel := self._panel(cell)) is None:
             return math.nan
         (from_below, unit, means, values), (low, high) = panel, self.edges[cell : cell + 2]
         start, end = tails[cell : cell + 2][:: 1 if from_below else -1]

@@ -9,10 +9,11 @@ from distkit.integrate.scan import Scan
 from distkit.numerics.arrays import BLOCK, Array, spans
 from distkit.numerics.doubles import EPS
 
-#: 2^10 points a binade are under 1e-3 of their distance apart.
+#: 2^10 points a binade (a factor 2 in the distance from an anchor) are under 1e-3 of their distance apart.
 FINE_BITS = 10
 #: The scan covers this many binades, a factor 1e6, on either side of the mass found.
 _MARGIN = 20
+#: The exponents of all normal doubles.
 _ALL_BINADES = (-1022, 1024)
 #: A fourth difference of the log above this marks a feature; a smooth power law gives 1e-11.
 _ROUGH = 2e-9
@@ -23,7 +24,10 @@ _MAX_ROUNDS = 103
 
 
 class FineScan:
-    """`breaks` are panel edges around every feature whose mass is within exp(-depth) of `top`, the largest."""
+    """After `run`, `breaks` are panel edges around every feature whose mass is within exp(-depth) of the largest.
+
+    `top` is the log of that largest mass.
+    """
 
     def __init__(self, integrand: Integrand, scans: list[Scan], depth: float) -> None:
         self.integrand, self.scans, self.depth = integrand, scans, depth
@@ -75,6 +79,7 @@ class FineScan:
                 self._scan_rows(scan, corner[span, None] + step[span, None] * steps, step[span, None])
 
     def _scan_rows(self, scan: Scan, distance: Array, step: Array) -> None:
+        """Mark where the log of the function has a large fourth difference, or a narrow peak, in each row."""
         logs = self.integrand.log(scan.at(distance))
         heaviest = logs.max(axis=1)
         if heaviest.max() == np.inf:
@@ -87,18 +92,18 @@ class FineScan:
         logs, distance, step = logs[rows], distance[rows], step[rows]
         slope = np.diff(logs)
         bend = np.diff(slope)
-        wiggle = np.abs(np.diff(bend, 2))
-        rows = np.flatnonzero(~(wiggle.max(axis=1) <= _ROUGH) | (bend.min(axis=1) < -1))
+        fourth = np.abs(np.diff(bend, 2))
+        rows = np.flatnonzero(~(fourth.max(axis=1) <= _ROUGH) | (bend.min(axis=1) < -1))
         if not rows.size:
             return
 
         # From here on, columns are the points that have a fourth difference.
         logs, distance, bend = logs[rows, 2:-2], distance[rows, 2:-2], bend[rows, 1:-1]
-        slope, wiggle, step = slope[rows], wiggle[rows], step[rows]
+        slope, fourth, step = slope[rows], fourth[rows], step[rows]
         before, after = slope[:, 1:-2], slope[:, 2:-1]
         rounding = 32 * (EPS * np.abs(logs) + np.fmin(np.abs(before), np.abs(after)) * math.ulp(scan.anchor) / step)
         matters = (logs + np.log(distance[:, :1]) > self.top - self.depth) & (distance < scan.distance[-1])
-        rough = matters & ~(wiggle <= _ROUGH + np.where(rounding < np.inf, rounding, 0))
+        rough = matters & ~(fourth <= _ROUGH + np.where(rounding < np.inf, rounding, 0))
         row, column = np.nonzero(rough[:, :-1].reshape(len(rows), -1, _STEPS_PER_PANEL).any(axis=2))
         start = distance[row, column * _STEPS_PER_PANEL]
         self.breaks.append(scan.at(start[:, None] + step[row] * (_STEPS_PER_PANEL * np.arange(-1, 3))).reshape(-1))

@@ -40,62 +40,44 @@ class Integral:
         pole_allowed: bool = False,
         power_tails: list[PowerTail] | None = None,
     ) -> "Integral":
-        """Accurate to `rtol` of the integral of the magnitude, plus `beside`.
+        """The error is under `rtol` times the sum of `beside` and the integral of the magnitude.
 
-        With `search`, the function may have narrow features that the terrain does not show. With `pole_allowed`,
+        With `search`, the function may have narrow features that `region` does not show. With `pole_allowed`,
         a pole away from zero lowers the promise.
         """
 
         def urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
-            log_unit, unit, in_caps = _units(panels, power_tails)
-            size = (panels.size * unit).sum() + in_caps.sum() + np.exp(np.log(beside) - log_unit)
+            log_unit, unit, in_tails = _units(panels, power_tails)
+            size = (panels.size * unit).sum() + in_tails.sum() + np.exp(np.log(beside) - log_unit)
             share = panels.error * unit / size
             return np.where(share > np.where(panels.stalled, rtol / 100, rtol / 1000), share, 0.0)
 
-        partition = Partition.build(
-            integrand, region, Effort(_DEPTH, FINE_BITS if search else None), urgency, power_tails
-        )
-        panels, power_tails = partition.panels, partition.power_tails
-        log_unit, unit, in_caps = _units(panels, power_tails)
-        signs = (
-            integrand.log_and_sign(np.array([power_tail.edge for power_tail in power_tails]))[1]
-            if power_tails
-            else None
-        )
-        signed_caps = in_caps if signs is None else signs * in_caps
-        divergent = np.isinf(in_caps)
+        effort = Effort(_DEPTH, FINE_BITS if search else None)
+        partition = Partition.build(integrand, region, effort, urgency, power_tails)
+        panels, tails = partition.panels, partition.power_tails
+        log_unit, unit, in_tails = _units(panels, tails)
+        signs = integrand.log_and_sign(np.array([tail.edge for tail in tails]))[1] if tails else None
+        signed_tails = in_tails if signs is None else signs * in_tails
+        divergent = np.isinf(in_tails)
         if divergent.any():
             # Another end that may diverge too leaves it open whether the answer is infinite or undefined.
-            opposite = ~divergent & (signed_caps * signed_caps[divergent].sum() < 0)
-            doubt = any(
-                power_tails[k].log_error > power_tails[k].log_mass - 5 > log_unit - 40 for k in np.flatnonzero(opposite)
-            )
-            return cls(float(signed_caps[divergent].sum()), math.inf, math.nan if doubt else 0.0, 0.0)
+            opposite = ~divergent & (signed_tails * signed_tails[divergent].sum() < 0)
+            doubt = any(tails[k].log_error > tails[k].log_mass - 5 > log_unit - 40 for k in np.flatnonzero(opposite))
+            return cls(float(signed_tails[divergent].sum()), math.inf, math.nan if doubt else 0.0, 0.0)
         # The panels' errors are independent of one another, so they add in squares.
         errors = np.where(panels.error > panels.rounding, panels.error * unit, 0.0)
-        error = math.hypot(*errors.tolist()) + sum(
-            np.exp(power_tail.log_error - log_unit) for power_tail in power_tails
-        )
-        value, size = (
-            (panels.mean * unit).sum() + signed_caps.sum(),
-            (panels.size * unit).sum() + in_caps.sum(),
-        )
-        has_pole = any(not power_tail.outward and power_tail.scan.anchor != 0 for power_tail in power_tails)
-        return cls(
-            float(value), float(size), float(error), log_unit, max(rtol, POLE_RTOL * (has_pole and pole_allowed))
-        )
+        error = math.hypot(*errors.tolist()) + sum(np.exp(tail.log_error - log_unit) for tail in tails)
+        value, size = (panels.mean * unit).sum() + signed_tails.sum(), (panels.size * unit).sum() + in_tails.sum()
+        is_coarse = pole_allowed and any(tail.is_pole_off_zero for tail in tails)
+        return cls(float(value), float(size), float(error), log_unit, max(rtol, POLE_RTOL * is_coarse))
 
     @classmethod
     def of_terms(cls, logs: Array, sign: Array) -> "Integral":
-        """A finite sum."""
+        """A finite sum, from the logs of its terms' magnitudes and their signs."""
         top = float(logs.max(initial=_NOTHING))
         if top == np.inf:
-            return cls(
-                float(sign[logs == top].sum() * np.inf if np.ptp(sign[logs == top]) == 0 else np.nan),
-                math.inf,
-                0.0,
-                0.0,
-            )
+            signs = sign[logs == top]
+            return cls(float(signs[0] * np.inf if np.ptp(signs) == 0 else np.nan), math.inf, 0.0, 0.0)
         sizes = np.exp(logs - top)
         return cls(float((sizes * sign).sum()), float(sizes.sum()), 0.0, top)
 
@@ -110,8 +92,8 @@ class Integral:
             doubt = any(not part.error <= 0.01 * part.size and not part.value * value > 0 for part in parts)
             return Integral(value, math.inf, math.nan if doubt else 0.0, 0.0)
         a, b = math.exp(self.log_unit - top), math.exp(other.log_unit - top)
-        sums = (a * getattr(self, name) + b * getattr(other, name) for name in ("value", "size", "error"))
-        return Integral(next(sums), next(sums), next(sums), top, max(self.rtol, other.rtol))
+        value, size = a * self.value + b * other.value, a * self.size + b * other.size
+        return Integral(value, size, a * self.error + b * other.error, top, max(self.rtol, other.rtol))
 
     def __float__(self) -> float:
         half = np.exp(self.log_unit / 2)  # the unit alone can overflow where the product does not
@@ -123,6 +105,7 @@ _NOTHING = -1e300
 
 
 def _units(panels: Panels, power_tails: list[PowerTail]) -> tuple[float, Array, Array]:
-    in_caps = np.array([power_tail.log_mass for power_tail in power_tails])
-    top = float(max(panels.log_unit.max(), in_caps[in_caps < np.inf].max(initial=_NOTHING)))
-    return top, np.exp(panels.log_unit - top), np.exp(in_caps - top)
+    """The log of a common unit; and in it, what a mean of 1 on each panel stands for, and each power tail's mass."""
+    in_tails = np.array([tail.log_mass for tail in power_tails])
+    top = float(max(panels.log_unit.max(), in_tails[in_tails < np.inf].max(initial=_NOTHING)))
+    return top, np.exp(panels.log_unit - top), np.exp(in_tails - top)

@@ -1,4 +1,4 @@
-"""Integrals of a density over intervals where its tails have no digits to give: thin ones, and far ones."""
+"""Integrals of a density over thin intervals, where its tails would cancel, and far ones, where they underflow."""
 
 import math
 from functools import cache
@@ -16,7 +16,7 @@ from distkit.numerics.polynomials import transform
 _THIN_ROUNDS, _THIN_RTOL = 2, 1e-13
 #: Offsets, in ulps, at which to look for the density to fall by a factor e: up to 2^26 times x.
 _PROBES = 4.0 ** np.arange(40)
-#: Panel edges in units of that length. An exponential tail is down to 1e-28 by the last.
+#: Panel edges in units of the length of that fall. An exponential tail is down to 1e-28 by the last.
 _EDGES = np.array([0.0, 1, 4, 16, 64])
 
 

@@ -19,7 +19,7 @@ TERMS, MAX_TERMS = 2**20, 2**24
 _RUN = 2**12
 #: A fourth difference of the log above this, and above its rounding, marks a term.
 _ROUGH = 1e-11
-#: Noise of 1e-6, which is averaged wherever a density is integrated, gives fourth differences up to this.
+#: A formula's relative noise of 1e-6, which is tolerated, gives fourth differences up to this.
 _NOISE = 2e-5
 
 #: A function of whole numbers, as the log of its magnitude and its sign.
@@ -28,7 +28,10 @@ Terms = Callable[[Array], tuple[Array, Array | None]]
 
 @attrs.frozen
 class Isolated:
-    """Where blocks of `LEAF` terms start that must be added up, and the log of what such terms further out may hold."""
+    """`starts` are the first integers of the blocks of `LEAF` terms that must be added one by one.
+
+    `log_doubt` is the log of what isolated terms may add up to beyond those that were looked at.
+    """
 
     starts: Array
     log_doubt: float
@@ -47,7 +50,8 @@ class Isolated:
     ) -> "Isolated":
         """Look at `terms` outward from `centre`, until the doubt is `rtol` of what stands out, or `most` are seen.
 
-        Up to `whole` terms are all looked at. The weight, which may be costly, is asked for only at rough places.
+        A range of up to `whole` terms is looked at in full. `log_weight` multiplies the terms. It may be costly, so it
+        is evaluated only where they are not smooth.
         """
         low, high = max(ends[0], -EXACT_INTEGERS / 2), min(ends[1], EXACT_INTEGERS / 2)
         if not low <= centre <= high:
@@ -60,7 +64,7 @@ class Isolated:
                 logs = logs + apply(blockwise(log_weight), k).max(axis=1)
             return starts[logs > -np.inf], logs[logs > -np.inf]
 
-        count, found, seen = max(TERMS, min(high - low + 1, whole) if high - low < whole else 0), [], (centre, centre)
+        count, found, seen = max(TERMS, high - low + 1 if high - low < whole else 0), [], (centre, centre)
         while True:  # `count` doubles, up to `most`
             first = max(min(centre - count // 2, high + 1 - count), low)
             found += [look(first, seen[0]), look(seen[1], first + count)]
@@ -86,17 +90,17 @@ def _rough_blocks(terms: Terms, first: float, stop: float, low: float, high: flo
         logs, sign = terms(k if low <= k[0] and k[-1] <= high else k.clip(low, high))
         if logs.max() == -np.inf:
             continue
-        wiggle = np.abs(np.diff(logs, 4))
+        fourth = np.abs(np.diff(logs, 4))
         if sign is not None and sign.min() != sign.max():
-            wiggle += np.abs(np.diff(sign, 4))
-        if wiggle.max() <= _ROUGH:
+            fourth += np.abs(np.diff(sign, 4))
+        if fourth.max() <= _ROUGH:
             continue
-        top = np.fmax.reduce([logs[shift:][: wiggle.size] for shift in range(5)])
-        is_rough = ~(wiggle <= _ROUGH + 32 * EPS * np.abs(top)) & (top > -np.inf)
-        size = np.where(is_rough, top + np.log(np.fmin(wiggle, 1.0)), -np.inf).reshape(-1, LEAF).max(axis=1)
+        top = np.fmax.reduce([logs[shift:][: fourth.size] for shift in range(5)])
+        is_rough = ~(fourth <= _ROUGH + 32 * EPS * np.abs(top)) & (top > -np.inf)
+        size = np.where(is_rough, top + np.log(np.fmin(fourth, 1.0)), -np.inf).reshape(-1, LEAF).max(axis=1)
         # The formula's own rounding is small, and in most terms.
-        worst = (wiggle := wiggle.reshape(-1, LEAF)).max(axis=1, keepdims=True)
-        size[(worst[:, 0] < _NOISE) & ((wiggle > worst / 30).mean(axis=1) > 0.5)] = -np.inf
+        worst = (fourth := fourth.reshape(-1, LEAF)).max(axis=1, keepdims=True)
+        size[(worst[:, 0] < _NOISE) & ((fourth > worst / 30).mean(axis=1) > 0.5)] = -np.inf
         starts.append(k[2:-2:LEAF][size > -np.inf])
         sizes.append(size[size > -np.inf])
     return np.concatenate(starts), np.concatenate(sizes)

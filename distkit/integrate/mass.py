@@ -14,24 +14,24 @@ from distkit.integrate.overflow import is_overflow, locate_drop, log_lost_mass
 from distkit.integrate.panels import LEAF, Integrand, Panels
 from distkit.integrate.power_tails import ABOVE_FLOOR, PowerTail
 from distkit.integrate.scan import Region
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import HUGE
 
 #: What distkit promises of an integrated density, and of one with a pole away from zero.
 RTOL, POLE_RTOL = 1e-10, 1e-7
 #: exp(-750) is below the smallest double, so nothing that a tail could show is ignored.
 _DEPTH = 750.0
-#: Where a normalised density falls short of 1, the search goes on: everywhere, then nearby down to 1e-6.
+#: Where a normalised density falls short of 1, the search goes on: everywhere, then nearby in steps down to 1e-6.
 _EFFORTS = (Effort(_DEPTH), Effort(_DEPTH, everywhere=True), *(Effort(_DEPTH, bits) for bits in (14, 17, 20)))
 #: Masses are held in units of exp(-600) of the largest, so that the farthest tails keep their digits.
 LOG_UNIT = 600.0
-#: In those units, an error of 1e-13 of a tail of 1e-300.
+#: An error that nothing can show: 1e-13 of a tail of 1e-300, in those units.
 _UNSEEN = math.exp(LOG_UNIT) * 1e-313
 
 
 @attrs.frozen
 class Mass:
-    """A density's cover, and the log of its total."""
+    """The panels and power tails that hold a density, and the log of its total."""
 
     partition: Partition
     log_total: float
@@ -77,27 +77,18 @@ class Mass:
     @classmethod
     def _of(cls, integrand: Integrand, region: Region, effort: Effort) -> "Mass":
         partition = Partition.build(integrand, region, effort, _urgency)
-        panels = partition.panels
-        logs = np.append(
-            panels.log_unit + np.log(panels.mean.clip(0)), [power_tail.log_mass for power_tail in partition.power_tails]
-        )
-        return cls(partition, _log_sum(logs), integrand)
+        logs = partition.log_masses
+        top = logs.max()
+        return cls(partition, float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top), integrand)
 
     def _with_isolated_terms(self, label: str, effort: Effort) -> "Mass":
-        """Look at the terms one by one, around the largest so far."""
+        """The sum again, with any terms that interpolation would miss, sought around the largest one so far."""
         panels, region = self.partition.panels, self.partition.region
         centre = panels.low[panels.shift.argmax()] if self.log_total > -math.inf else 0.0
         ends = region.low, region.high
         most = 4 * TERMS  # each term that is added up is also stored
-        found = Isolated.find(
-            self.integrand.log_and_sign,
-            None,
-            ends,
-            float(np.clip(centre, *ends)),
-            whole=most,
-            most=most,
-            rtol=RTOL / 10,
-        )
+        terms, centre = self.integrand.log_and_sign, float(np.clip(centre, *ends))
+        found = Isolated.find(terms, None, ends, centre, whole=most, most=most, rtol=RTOL / 10)
         within = panels.take((panels.low.searchsorted(found.starts + LEAF - 1, side="right") - 1).clip(0))
         is_added_up = (within.high - within.low <= LEAF) & (within.low <= np.maximum(found.starts, region.low))
         mass = self if is_added_up.all() else self._of(self.integrand, attrs.evolve(region, edges=found.edges), effort)
@@ -109,11 +100,11 @@ class Mass:
         return attrs.evolve(mass, is_rough_beyond=found.log_doubt > -math.inf)
 
     def _overflow(self, formula: Callable[[Array], Any], label: str, upper: bool) -> tuple[float, float] | None:
-        """Raise if overflow in the formula cuts off mass that would show in the total."""
+        """Where overflow in the formula cuts off a tail, and the share lost. Raises if that would show in the total."""
         panels, region, integrand = self.partition.panels, self.partition.region, self.integrand
         alive = np.flatnonzero(panels.shift > -np.inf)
         if not alive.size or any(
-            power_tail.outward and (power_tail.scan.direction > 0) == upper for power_tail in self.partition.power_tails
+            tail.outward and (tail.scan.direction > 0) == upper for tail in self.partition.power_tails
         ):
             return None
         k, end = (alive[-1], region.high) if upper else (alive[0], region.low)
@@ -148,20 +139,19 @@ class Mass:
                 f"{label} is 0 wherever it was tried, so its total is 0; name the place of its peak in `points`, "
                 "or set `support`"
             )
-        for power_tail in power_tails:
-            if power_tail.log_mass == math.inf:
-                toward = power_tail.scan.direction * math.inf if power_tail.outward else power_tail.scan.anchor
+        for tail in power_tails:
+            if tail.log_mass == math.inf:
+                toward = tail.scan.direction * math.inf if tail.outward else tail.scan.anchor
                 raise ParameterError(
                     f"{label} has no finite integral: it diverges toward x = {toward}; check the formula and `support`"
                 )
         place = self.partition.infinite_stretch()
-        # Only overflow makes a plain formula's values end this close to the largest double.
+        # Only overflow makes the values of a formula that is not in logs end this close to the largest double.
         if self.integrand.log_floor > -math.inf and panels.shift.max() > math.log(HUGE) - 1e-3:
             place = panels.low[panels.shift.argmax()]
         if place is not None:
             raise NumericalError(f"{label} overflows near x = {place}; give its log, with `_logpdf` or `from_logpdf`")
-        away = any(not power_tail.outward and power_tail.scan.anchor != 0 for power_tail in power_tails)
-        slack = POLE_RTOL if away else RTOL
+        slack = POLE_RTOL if any(tail.is_pole_off_zero for tail in power_tails) else RTOL
         places, errors = self._errors()
         if errors.sum() > slack:
             raise NumericalError(
@@ -172,23 +162,19 @@ class Mass:
         return slack + float(rounding.sum())
 
     def _errors(self) -> tuple[Array, Array]:
-        """Where the panels and caps lie, and the error that each leaves as a share of the total."""
+        """Where the panels and power tails lie, and the error that each leaves as a share of the total."""
         panels, power_tails = self.partition.panels, self.partition.power_tails
         failing = (panels.error > panels.rounding) & (_urgency(panels, power_tails) > 0)
         logs = np.where(failing, panels.log_unit + np.log(panels.error), -np.inf)
-        logs = np.append(logs, [power_tail.log_error for power_tail in power_tails])
-        return np.append(panels.low, [power_tail.edge for power_tail in power_tails]), np.exp(logs - self.log_total)
+        logs = np.append(logs, [tail.log_error for tail in power_tails])
+        return np.append(panels.low, [tail.edge for tail in power_tails]), np.exp(logs - self.log_total)
 
     def least_reliable_tail(self, upper: bool) -> float:
-        """The tail mass below which the panels and caps that did not converge spoil the relative accuracy."""
-        panels, power_tails = self.partition.panels, self.partition.power_tails
-        places, errors = self._errors()
-        for index, power_tail in enumerate(power_tails, panels.low.size):
-            if not power_tail.outward and power_tail.scan.anchor != 0:  # rounding of x itself costs more there
+        """The tail mass below which what did not converge spoils the relative accuracy."""
+        (places, errors), logs = self._errors(), self.partition.log_masses
+        for index, pole in enumerate(self.partition.power_tails, self.partition.panels.low.size):
+            if pole.is_pole_off_zero:  # rounding of x itself costs more there
                 errors[index] = 0
-        logs = np.append(
-            panels.log_unit + np.log(panels.mean.clip(0)), [power_tail.log_mass for power_tail in power_tails]
-        )
         order = np.argsort(-places if upper else places, kind="stable")
         tail, error = np.cumsum(np.exp(logs - self.log_total)[order]), np.cumsum(errors[order])
         spoiled = np.flatnonzero((error > RTOL * tail) & (tail < 0.5))
@@ -217,17 +203,12 @@ class Mass:
         for upper, end in enumerate((region.low, region.high)):
             if math.isinf(end) and (fade := self.underflow(bool(upper))):
                 known[upper] = fade[0]
-        for power_tail in self.partition.power_tails:
-            if power_tail.outward:
-                known[power_tail.scan.direction > 0] = power_tail.edge
-        # Far below the bulk, the rays of the new integral give edges enough, except around a peak or a step.
+        for tail in self.partition.power_tails:
+            if tail.outward:
+                known[tail.scan.direction > 0] = tail.edge
+        # Far below the bulk, the scans of the new integral give edges enough, except around a peak or a step.
         keep = (panels.log_unit > self.log_total - 50) | (panels.high - panels.low < np.abs(panels.low) / 16)
         return attrs.evolve(region, breaks=np.append(panels.low[keep], panels.high[keep]), known=(known[0], known[1]))
-
-
-def _log_sum(logs: Array) -> float:
-    top = logs.max()
-    return float(top + np.log(np.exp(logs - top).sum()) if np.isfinite(top) else top)
 
 
 def _urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
@@ -238,10 +219,10 @@ def _urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
     mass = panels.mean.clip(0) * unit
     before, after = np.zeros_like(mass), np.zeros_like(mass)
     before[1:], after[:-1] = np.cumsum(mass[:-1]), np.cumsum(mass[:0:-1])[::-1]
-    for power_tail in power_tails:
-        split = panels.low.searchsorted(power_tail.interval[0])
-        before[split:] += np.exp(power_tail.log_mass - top)
-        after[:split] += np.exp(power_tail.log_mass - top)
+    for tail in power_tails:
+        split = panels.low.searchsorted(tail.interval[0])
+        before[split:] += np.exp(tail.log_mass - top)
+        after[:split] += np.exp(tail.log_mass - top)
     error = panels.error * unit
     # Integration shrinks a smooth panel's error a hundredfold, but not that of a jump, of which there can be many.
     passes = (panels.error <= 2e-11 * panels.least) | (error <= 1e-13 * np.minimum(before, after))
@@ -251,7 +232,7 @@ def _urgency(panels: Panels, power_tails: list[PowerTail]) -> Array:
     return np.where(passes, 0.0, error)
 
 
-def _is_noise(panels: Panels, cdf: Array) -> "np.typing.NDArray[np.bool_]":
+def _is_noise(panels: Panels, cdf: Array) -> Mask:
     """Whether an error that cutting does not reduce is the formula's own: float32, or cancellation as in 1 - tanh².
 
     An oscillation looks the same until it is resolved, so the panel must already be narrow.

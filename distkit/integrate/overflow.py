@@ -13,7 +13,7 @@ import numpy as np
 
 from distkit.integrate.panels import Integrand
 from distkit.numerics.arrays import Array
-from distkit.numerics.doubles import divide, midway, rank, unrank
+from distkit.numerics.doubles import first_change, rank, unrank
 
 #: A factor that was this small just before it became 0 has underflowed, and not been switched off.
 _FAINT = 1e-200
@@ -23,16 +23,9 @@ _SOON = 2.0 ** (np.arange(1, 17) / 8)
 
 def locate_drop(integrand: Integrand, inside: float, outside: float) -> tuple[float, float]:
     """The last point with mass on the way from `inside` to `outside`, and the first without."""
-    ends = np.array([inside, outside])
-    for _ in range(12):  # which cut 2^64 doubles down to two
-        low, high = np.sort(ends)[:, None]
-        if midway(low, high, integrand.lattice) <= low:
-            break
-        x = divide(low[0], high[0], 256)
-        x = (np.floor(x) if integrand.lattice else x)[:: 1 if inside < outside else -1]
-        alive = np.flatnonzero(integrand.log(x[:-1]) > -np.inf)
-        ends = x[alive[-1] :][:2] if alive.size else x[:2]
-    return float(ends[0]), float(ends[1])
+    ends = np.array([outside]), np.array([inside])
+    beyond, last = first_change(lambda x: integrand.log(x) > -np.inf, *ends, integrand.lattice)
+    return float(last[0]), float(beyond[0])
 
 
 def log_lost_mass(integrand: Integrand, last: float, beyond: float) -> float:
@@ -62,14 +55,13 @@ def is_overflow(
             ((old < np.inf) & (new == np.inf)).any() or ((old != 0) & (np.abs(old) < _FAINT) & (new == 0)).any()
         ):
             return True
-    # The formula may have turned its argument into a plain array. SciPy's functions set no flag, but the next factor
-    # to overflow makes a NaN.
+    # A formula that turns its argument into a plain array cannot be watched, which leaves the floating-point flags.
+    # SciPy's functions set none, but a little further out the next factor to overflow makes a NaN.
     further = (last * (_SOON if abs(beyond) > abs(last) else 1 / _SOON)).clip(*ends)
+    further = np.floor(further) if lattice else further
     with contextlib.suppress(ValueError):
         try:
-            return bool(
-                flags_after - flags_before or np.isnan(formula(np.floor(further) if lattice else further)).any()
-            )
+            return bool(flags_after - flags_before or np.isnan(formula(further)).any())
         except ArithmeticError:
             return True
     return False

@@ -5,11 +5,9 @@ Each panel holds a Chebyshev interpolant, whose last terms and whose misses betw
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import attrs
 import numpy as np
-from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
 from distkit.numerics import polynomials
@@ -125,8 +123,6 @@ def _fit(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.intp])
         index = np.flatnonzero(kind == number)
         for span in spans(index.size, 2 * BLOCK // points):
             parts.append(method(integrand, low[index[span]], high[index[span]], owner[index[span]]))
-    if len(parts) == 1:
-        return parts[0]
     return Panels.join(parts).take(np.argsort(np.argsort(kind, kind="stable")))
 
 
@@ -168,10 +164,10 @@ def _interpolate(integrand: Integrand, low: Array, high: Array, owner: NDArray[n
     rounding = 2 * variation * step / width + 4 * EPS * np.abs(shift) + np.exp(integrand.log_floor - shift)
     rounding = np.where((width <= PARTS * step) | (shift == -np.inf), np.inf, rounding)
     if integrand.lattice:
-        coefficients = _spread_over_cells(coefficients, width)
+        coefficients = _as_density(coefficients, width)
     magnitudes = np.abs(values)
-    size = polynomials.transform(node_weights(), magnitudes[:nodes])[0]
-    mean = polynomials.transform(_term_means(), coefficients)[0]
+    size = polynomials.transform(polynomials.NODE_WEIGHTS, magnitudes[:nodes])[0]
+    mean = polynomials.transform(polynomials.MEAN, coefficients)[0]
     least = magnitudes.min(axis=0)
     return Panels(low, high, owner, shift, mean, size, least, rounding, coefficients=coefficients, error=error)
 
@@ -186,23 +182,10 @@ def _add_up(integrand: Integrand, low: Array, high: Array, owner: NDArray[np.int
     return Panels(low, high, owner, shift, mean, size, zeros, zeros, coefficients=coefficients, error=zeros)
 
 
-def _spread_over_cells(coefficients: Array, width: Array) -> Array:
+def _as_density(coefficients: Array, width: Array) -> Array:
     """The polynomial whose integral over [k, k + 1] is this one's value at k (Euler-Maclaurin)."""
     total, derivative = coefficients.copy(), coefficients
     for factor in (-1 / 2, 1 / 12, 0, -1 / 720, 0, 1 / 30240):
-        derivative = polynomials.transform(polynomials.differentiation(), derivative) / width
+        derivative = polynomials.transform(polynomials.DERIVATIVE, derivative) / width
         total += factor * derivative
     return total
-
-
-@cache
-def _term_means() -> Array:
-    """The mean of each Chebyshev polynomial, as a row."""
-    integrals = chebyshev.chebint(np.eye(polynomials.DEGREE + 1), lbnd=-1)
-    return np.asarray(chebyshev.chebval(1.0, integrals) / 2)[None, :]
-
-
-@cache
-def node_weights() -> Array:
-    """The row that takes values at the nodes to their interpolant's mean."""
-    return polynomials.transform(_term_means(), polynomials.fit(np.eye(polynomials.DEGREE + 1)))

@@ -11,11 +11,11 @@ from distkit.integrate.scan import Scan
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS
 
-#: A plain formula is trusted from e^40 above its underflow, and up to e^700.
+#: A formula that is not in logs is trusted from e^40 above its underflow, and up to e^700.
 ABOVE_FLOOR, _LOG_OVERFLOW = 40.0, 700.0
 #: Beyond this distance or its reciprocal, a power law that stops dead has met overflow in its formula.
 _OVERFLOW_RANGE = 1e30
-#: Exponents are measured over this many points of a ray: two binades, and more for a law that is clean that long.
+#: Exponents are measured over this many points of a scan: two binades, and more for a law that is clean that long.
 _BASELINES = np.array([4, 64, 512])
 #: An exponent that drifts less than this between baselines is a power law's, perhaps times a logarithm.
 _POWER_LAW_DRIFT = 0.02
@@ -25,7 +25,7 @@ _SETTLED = 1e-8
 
 @attrs.frozen
 class PowerTail:
-    """The mass between `distance` and the ray's anchor, or beyond `distance` if `outward`.
+    """The mass between `distance` and the scan's anchor, or beyond `distance` if `outward`.
 
     The part of it past a distance d is (d / distance)^power. `log_mass` is infinite if it diverges, and `log_error`
     is the log of its absolute uncertainty.
@@ -49,8 +49,13 @@ class PowerTail:
         other = self.scan.direction * math.inf if self.outward else self.scan.anchor
         return min(self.edge, other), max(self.edge, other)
 
+    @property
+    def is_pole_off_zero(self) -> bool:
+        """Doubles are coarse around such a pole, which limits the accuracy of any method."""
+        return not self.outward and self.scan.anchor != 0
+
     def share(self, x: Array, *, below: bool) -> Array:
-        """The part of the cap's mass below x, or above it."""
+        """The part of this mass below x, or above it."""
         log_far_part = self.power * (np.log(np.abs(x - self.scan.anchor)) - math.log(self.distance))
         far_is_below = self.outward == (self.scan.direction < 0)
         return np.exp(log_far_part) if far_is_below == below else -np.expm1(log_far_part)
@@ -62,15 +67,16 @@ def _usable(scan: Scan, integrand: Integrand) -> Mask:
 
 
 def find_power_tails(scans: list[Scan], integrand: Integrand, log_negligible: float) -> list[PowerTail]:
+    """One for each pole at an anchor, and for each tail that still has mass where its scan ends."""
     found = (find(scan, integrand, log_negligible) for scan in scans for find in (_at_pole, _at_infinity))
-    return [power_tail for power_tail in found if power_tail is not None]
+    return [tail for tail in found if tail is not None]
 
 
 def _at_infinity(scan: Scan, integrand: Integrand, log_negligible: float) -> PowerTail | None:
-    sound = np.flatnonzero(_usable(scan, integrand)) if scan.is_open else np.empty(0, np.intp)
-    if not sound.size:
+    usable = np.flatnonzero(_usable(scan, integrand)) if scan.is_open else np.empty(0, np.intp)
+    if not usable.size:
         return None
-    last = int(sound[-1])
+    last = int(usable[-1])
     path = np.arange(last + 1)
     if _has_died(scan, path, log_negligible):
         return None
@@ -80,8 +86,8 @@ def _at_infinity(scan: Scan, integrand: Integrand, log_negligible: float) -> Pow
     if scan.logs[last] > integrand.log_floor + 2 * ABOVE_FLOOR and scan.distance[last] < _OVERFLOW_RANGE:
         return None
     # The function may really end here, unless it was a falling power law to the last.
-    power_tail = _best(scan, path, 32, integrand, outward=True)
-    return power_tail if power_tail and power_tail.power < 0.99 and power_tail.drift < _POWER_LAW_DRIFT else None
+    tail = _best(scan, path, 32, integrand, outward=True)
+    return tail if tail and tail.power < 0.99 and tail.drift < _POWER_LAW_DRIFT else None
 
 
 def _at_pole(scan: Scan, integrand: Integrand, log_negligible: float) -> PowerTail | None:
@@ -92,27 +98,27 @@ def _at_pole(scan: Scan, integrand: Integrand, log_negligible: float) -> PowerTa
         near, far = scan.logs[8] - scan.logs[16], scan.logs[16] - scan.logs[24]
         if not (near > 0.01 and near > far / 2 and scan.weights[16] > log_negligible):
             return None
-        # From 256 ulps out, the nodes of the panels beside the cap are exact.
+        # From 256 ulps out, the nodes of the neighbouring panels are exact.
         return _best(scan, np.arange(min(scan.logs.size - 1, 100), 15, -1), 85, integrand, outward=False)
-    sound = np.flatnonzero(_usable(scan, integrand))
-    if not sound.size:
+    usable = np.flatnonzero(_usable(scan, integrand))
+    if not usable.size:
         return None
-    first = int(sound[0])
+    first = int(usable[0])
     path = np.arange(scan.logs.size - 1, first - 1, -1)
     if np.ptp(scan.logs[first : first + 32]) < 1e-13:  # level, so a panel will do
         return None
     if _has_died(scan, path, log_negligible):
         if scan.logs[first] <= scan.logs[min(first + 8, scan.logs.size - 1)]:
             return None
-        # No panel can hold a pole, however light: cap it where it stops mattering.
+        # No panel can hold a pole, however light: end the panels where it stops mattering.
         first = max(int(np.argmax(scan.weights >= log_negligible)) - 2, first)
         weight = scan.weights[first]
         return PowerTail(scan, False, scan.distance[first], 0.5, weight, weight + 5, np.inf)
     cut_short = first == 0 or scan.logs[first - 1] > scan.logs[first]
     if not cut_short and scan.distance[first] > 1 / _OVERFLOW_RANGE:
         return None
-    power_tail = _best(scan, path, 32, integrand, outward=False)
-    return power_tail if power_tail and (cut_short or power_tail.drift < _POWER_LAW_DRIFT) else None
+    tail = _best(scan, path, 32, integrand, outward=False)
+    return tail if tail and (cut_short or tail.drift < _POWER_LAW_DRIFT) else None
 
 
 def _has_died(scan: Scan, path: NDArray[np.intp], log_negligible: float) -> bool:
@@ -122,9 +128,9 @@ def _has_died(scan: Scan, path: NDArray[np.intp], log_negligible: float) -> bool
 
 
 def _best(scan: Scan, path: NDArray[np.intp], tries: int, integrand: Integrand, *, outward: bool) -> PowerTail | None:
-    """The least uncertain cap among the last `tries` points of a path along the ray toward the cap.
+    """The least uncertain power law that starts at one of the last `tries` points of `path`, which indexes the scan.
 
-    The uncertainty is the drift of the exponent between two baselines, carried on over the cap's own length.
+    The uncertainty is the drift of the exponent between two baselines, carried on over the range that holds its mass.
     """
     t, logs, w = np.log(scan.distance[path]), scan.logs[path], scan.weights[path]
     i, baseline = np.nonzero(np.arange(path.size)[-tries:, None] >= 2 * _BASELINES)
@@ -144,13 +150,13 @@ def _best(scan: Scan, path: NDArray[np.intp], tries: int, integrand: Integrand, 
         log_mass += np.log1p(scan.direction * np.minimum(np.exp(logs[i] - log_mass) / 2, 0.5))
     valid = (np.abs(w[i] - decay * np.abs(t[-1] - t[i]) - w[-1]) < 1) & np.isfinite(drift)
 
-    # A weight that does not fall diverges if it is a clean power law, or if it climbs ever faster.
+    # A weight that does not fall diverges if it is a clean power law, or if it rises ever faster.
     if not valid.any():
         return None
-    climb = np.diff(w[-7:]) / np.abs(np.diff(t[-7:]))
+    rise = np.diff(w[-7:]) / np.abs(np.diff(t[-7:]))
     k = int(np.argmin(np.where(valid, drift + noise, np.inf)))
     level = drift[k] < _SETTLED and decay[k] < 3 * (drift[k] + noise[k])
-    if level or -decay[k] > 300 * drift[k] or (climb[-1] > 0 and (np.diff(climb) > 0).all()):
+    if level or -decay[k] > 300 * drift[k] or (rise[-1] > 0 and (np.diff(rise) > 0).all()):
         log_mass[k], log_error[k] = np.inf, -np.inf
     else:
         k = int(np.argmin(np.where(valid, log_error, np.inf)))

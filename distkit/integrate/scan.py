@@ -1,6 +1,6 @@
-"""The support as rays that leave its anchors: zero, the ends and the hints.
+"""A coarse scan of a function, outward from each anchor: zero, the ends of the support, and any hinted points.
 
-Doubles and formulas both have their detail near such points, so every search steps geometrically away from them.
+Doubles and formulas both have their detail near such points, so the steps grow geometrically away from them.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from distkit.integrate.panels import Integrand
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import HUGE, TINY
 
-#: Two distances a binade. On the first half of one, a power law is a polynomial to 1e-13.
+#: Two distances a binade (a factor 2). Between neighbours, a power law is a polynomial to 1e-13.
 _DISTANCES = np.outer(2.0 ** np.arange(-1022, 1024), [1, 1.5]).reshape(-1)
 
 
@@ -27,6 +27,7 @@ class Scan:
     anchor: float
     end: float
     is_open: bool
+    #: Increasing distances from the anchor, and the log of the function at each.
     distance: Array
     logs: Array
     #: The log of the mass within a factor e of each distance.
@@ -55,11 +56,11 @@ class Scan:
 
 @attrs.frozen
 class Region:
-    """Where to integrate, and what is known about the way."""
+    """Where to integrate, and what is known about the function there."""
 
     low: float
     high: float
-    #: Points to look at closely, and points that merely make good panel edges.
+    #: Points to scan outward from, and points that merely make good panel edges.
     hints: Array = attrs.field(factory=lambda: np.empty(0))
     breaks: Array = attrs.field(factory=lambda: np.empty(0))
     #: Short of an infinite end, where the function's values stop being usable.
@@ -71,8 +72,8 @@ class Region:
         low, high = max(self.low, self.known[0]), min(self.high, self.known[1])
         points = np.concatenate([[0.0, self.low, self.high], np.rint(self.hints) if integrand.lattice else self.hints])
         anchors = np.unique(points[(points >= low) & (points <= high)]).tolist() or [low]
-        courses = [(anchors[0], low, self.low < low), (anchors[-1], high, self.high > high)]
+        stretches = [(anchors[0], low, self.low < low), (anchors[-1], high, self.high > high)]
         for left, right in itertools.pairwise(anchors):
             middle = math.floor(left / 2 + right / 2) if integrand.lattice else left / 2 + right / 2
-            courses += [(left, middle, False), (right, middle, False)]
-        return [Scan.of(integrand, a, float(end), is_open) for a, end, is_open in courses if a != end]
+            stretches += [(left, middle, False), (right, middle, False)]
+        return [Scan.of(integrand, a, float(end), is_open) for a, end, is_open in stretches if a != end]

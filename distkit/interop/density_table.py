@@ -1,4 +1,8 @@
-"""A table that takes over from SciPy's density where that breaks down, or costs too much to integrate."""
+"""A table that takes over from SciPy's density where that breaks down, or costs too much to integrate.
+
+It holds the log density on one side of the centre (a `Half`), against a coordinate t >= 0 in which a power law is a
+straight line: polynomial panels as far out as SciPy has digits, then such a line.
+"""
 
 import math
 from collections.abc import Iterator
@@ -17,7 +21,7 @@ from distkit.numerics.gauss import unit_mean
 RTOL, _USELESS = 1e-7, 1e-2
 #: The least tail that distkit promises anything of, and a mass beyond a table that is as good as underflowed.
 LEAST_TAIL, _UNDERFLOWED = 1e-300, 1e-280
-#: A half takes 20 to 100 fits.
+#: One side of a law takes 20 to 100 fits.
 _MAX_FITS = 300
 #: The error to aim for, and the most halvings: twelve come within 1e-3 of the place where a formula ends.
 _EFFORT, _EFFORT_IF_COSTLY = (NOISE, 12), (3e-10, 5)
@@ -94,7 +98,7 @@ class Line:
 
 @attrs.frozen(eq=False)
 class DensityTable:
-    """Panels along a half, then a power law. Tails hold `RTOL` down to a mass of `least_tail`, as the density does."""
+    """Panels along a half, then a power law. The density and the tails hold `RTOL` down to a tail of `least_tail`."""
 
     half: Half
     edges: Array
@@ -104,15 +108,15 @@ class DensityTable:
     least_tail: float
 
     @classmethod
-    def build(cls, formulas: Formulas, half: Half, sound: float) -> "DensityTable | None":
-        """For a density that holds up to t = `sound`. None if not even one panel can be had.
+    def build(cls, formulas: Formulas, half: Half, valid_to: float) -> "DensityTable | None":
+        """For a density that holds up to t = `valid_to`. None if not even one panel can be had.
 
         Noise grows outward while the law comes nearer to a power, so the table ends where it serves the least tail.
         """
         # The first panel lies where the density still holds, and is long enough to measure a power law on.
-        width = max(sound / 2, half.unit)
-        start = max(sound - width, 0.0)
-        panels = list(_Walk(formulas, half).panels(start, width))
+        width = max(valid_to / 2, half.unit)
+        start = max(valid_to - width, 0.0)
+        panels = list(_OutwardFit(formulas, half).panels(start, width))
         masses = np.array([panel.mass(half) for panel in panels])
         errors = np.array([panel.error for panel in panels])
         # Under a heavy tail, SciPy's own tail less the panels tells more about the mass beyond than the line does.
@@ -175,8 +179,12 @@ def _least_tail(half: Half, masses: Array, errors: Array, line: Line) -> float:
     return float(np.clip(min(2 * misses[first] / RTOL, tails[max(first - 1, 0)]), LEAST_TAIL, 0.5))
 
 
-class _Walk:
-    """Panels from the inside out, each from whichever of SciPy's functions has the most digits there."""
+class _OutwardFit:
+    """Panels from the inside out, each from whichever of SciPy's functions has the most digits there.
+
+    They are fitted one at a time, not in rounds as in `tables/refine.py`: each one decides the width and tolerance of
+    the next, and nothing is spent beyond the first that is useless.
+    """
 
     def __init__(self, formulas: Formulas, half: Half) -> None:
         self.formulas, self.half, self.fits_left = formulas, half, _MAX_FITS
@@ -215,7 +223,7 @@ class _Walk:
             return
         middle = (panel.start + panel.stop) / 2
         inner = self._fit(panel.start, middle)
-        if panel.error > _USELESS:  # the walk may well end before the outer part
+        if panel.error > _USELESS:  # the table may well end before the outer part
             yield from self._refined(inner, cuts - 1)
             yield from self._refined(self._fit(middle, panel.stop), cuts - 1)
             return
@@ -239,11 +247,10 @@ class _Walk:
             if name == self.half.tail and (has_ended or not formulas.own & {"cdf", "sf"}):
                 break
             logs = formulas.log(name, x)
-            if name == self.half.tail:
-                slopes = polynomials.transform(polynomials.differentiation(), polynomials.fit(logs[:, None]))
-                logs += np.log(polynomials.evaluate(slopes, polynomials.NODES) / (start - stop)) - self.half.log_slope(
-                    t
-                )
+            if name == self.half.tail:  # the density is the tail times the rate at which its log falls
+                slopes = polynomials.transform(polynomials.DERIVATIVE, polynomials.fit(logs[:, None]))
+                rate = polynomials.evaluate(slopes, polynomials.NODES) / (start - stop)
+                logs += np.log(rate) - self.half.log_slope(t)
             if np.isfinite(logs).all() and (name == "logpdf" or logs.min() > LOG_FAINT - 8):
                 series = polynomials.fit(logs[:, None])[:, 0]
                 rounding = float(self.half.rounding(t, logs, np.ptp(logs) / (stop - start)).max())

@@ -11,7 +11,7 @@ from distkit.numerics.doubles import EPS, ulp
 
 #: A density with more relative noise than this cannot give tails to 1e-10.
 NOISE = 2e-11
-#: Below this log, a plain formula is about to underflow.
+#: Below this log, a formula that is not in logs is about to underflow.
 LOG_FAINT = -700.0
 #: Noise is a sixth difference over steps of this share of the scale, which leaves nothing of a smooth function.
 _STEP = 1e-4
@@ -76,8 +76,8 @@ class Half:
 
     def rounding(self, t: Array, logs: Array, rate: Values) -> Array:
         """What rounding x, t and the result explains, in a log density that changes with t at this `rate`."""
-        blur = np.exp(np.log(ulp(self.x(t))) - self.log_slope(t)) + EPS * t
-        return 8 * (np.abs(rate) * blur + EPS * (np.abs(logs) + 1))  # type: ignore[no-any-return]
+        t_rounding = np.exp(np.log(ulp(self.x(t))) - self.log_slope(t)) + EPS * t
+        return 8 * (np.abs(rate) * t_rounding + EPS * (np.abs(logs) + 1))  # type: ignore[no-any-return]
 
     def last_sound(self, formulas: Formulas) -> float | None:
         """The t up to which the density holds, or None if it holds all the way.

@@ -11,13 +11,40 @@ tolerance = Range(0.0, 0.1, "from 0 to 0.1")
 
 
 class Inverter(ABC):
-    """A strategy for `inverter=` and `with_inverter`."""
+    """A way to turn a cdf into a quantile function, for `inverter=` and `with_inverter`.
+
+    Once plugged in, it answers every quantile and drives sampling. Subclass it and define `invert` to write your own.
+
+    Examples
+    --------
+    >>> class OnGrid(dk.Inverter):
+    ...     def invert(self, curve):
+    ...         x = np.linspace(curve.low, curve.high, 10_001)
+    ...         levels = curve.cdf(x)
+    ...         return lambda p: np.interp(p, levels, x)
+    >>> round(dk.Beta(2, 1).with_inverter(OnGrid()).ppf(0.25), 6)
+    0.5
+    """
 
     @abstractmethod
     def invert(self, curve: Curve) -> Function:
-        """The function from an array of p to the smallest x with cdf(x) >= p.
+        """The quantile function of a curve. A distribution keeps it, so set-up belongs here.
 
-        A distribution keeps it, so set-up belongs here. It calls it with 0 < p < 1 only.
+        Parameters
+        ----------
+        curve : Curve
+            The cdf to invert.
+
+        Returns
+        -------
+        callable
+            From an array of p to the smallest x with cdf(x) >= p. A distribution calls it with 0 < p < 1 only.
+
+        Examples
+        --------
+        >>> quantile = dk.Newton().invert(dk.Curve(lambda x: x**2, 0, 1))
+        >>> quantile(np.array([0.25, 0.81])).round(10)
+        array([0.5, 0.9])
         """
 
 

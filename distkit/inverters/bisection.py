@@ -13,7 +13,7 @@ from distkit.inverters.bracket import Brackets, require_numbers
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.numerics.arrays import Array, Function, compress
 from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
-from distkit.numerics.elementwise import branch, clamp, full, patch
+from distkit.numerics.elementwise import branch, full
 from distkit.sampling.inversion import Quantile
 
 #: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
@@ -24,12 +24,41 @@ UPPER_TAIL = 1 - 2.0**-6
 class Bisection(Inverter):
     """Halves the run of doubles that holds the quantile, so it ends within 64 steps at any scale.
 
-    It needs only the cdf. With `rtol=0` it runs to neighbouring doubles, and lands exactly on a jump.
+    It needs only the cdf.
+
+    Parameters
+    ----------
+    rtol : float, default 0
+        The relative width of the bracket at which to stop, from 0 to 0.1. With 0 it runs to neighbouring doubles,
+        and lands exactly on a jump. On the integers it is always exact.
+
+    Examples
+    --------
+    >>> dk.Uniform(0, 8).with_inverter(dk.Bisection()).ppf(0.25)
+    2.0
     """
 
     rtol: float = attrs.field(default=0.0, validator=tolerance)
 
     def invert(self, curve: Curve) -> Quantile:
+        """The quantile function of a curve, which bisects for each p.
+
+        Parameters
+        ----------
+        curve : Curve
+            The cdf to invert.
+
+        Returns
+        -------
+        callable
+            From an array of p in [0, 1] to the smallest x with cdf(x) >= p.
+
+        Examples
+        --------
+        >>> dk.Bisection().invert(dk.Curve(lambda x: x / 8, 0, 8))([0.25, 0.5])
+        array([2., 4.])
+        """
+
         def solver(curve: Curve) -> Function:
             brackets = Brackets.scan(curve)
             rtol = 0.0 if curve.lattice else self.rtol
@@ -38,7 +67,7 @@ class Bisection(Inverter):
         return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
 
 
-#: A rising function for each element: it gets some x, and which elements they belong to.
+#: A rising function that differs between elements. It is given some x, and the indices of their elements.
 Each: TypeAlias = Callable[[Array, NDArray[np.intp]], Array]
 
 
@@ -72,31 +101,11 @@ def settle(rising: Function, target: Array, guess: Array, low: float, high: floa
 
     On a lattice, a guess beyond 2^53 stands.
     """
-
-    def searched(target: Array, guess: Array) -> Array:
-        return settle_each(
-            lambda x, _: rising(x), target, guess, full(target, low), full(target, high), lattice=lattice
-        )
-
-    if not lattice:
-        return searched(target, guess)
-    # Nearly every guess on a lattice is right or one off, which a few plain calls put right.
-    k = clamp(guess, low, high)
-    wrong = _steps_off(rising, target, k, low)
-    if (index := wrong.nonzero()[0]).size:
-        wanted, near = target[index], np.minimum(k[index] + wrong[index], high)
-        k[index] = patch(near, _steps_off(rising, wanted, near, low) != 0, searched, wanted, near)
-    return k
-
-
-def _steps_off(rising: Function, target: Array, k: Array, low: float) -> Array:
-    """1 where k is too small, -1 where it is too large, and 0 where it is right or beyond 2^53."""
-    at, before = rising(np.concatenate([k, np.maximum(k - 1, low)])).reshape(2, -1)
-    return ((at < target) - 1.0 * ((before >= target) & (k > low))) * (np.abs(k) < EXACT_INTEGERS)
+    return settle_each(lambda x, _: rising(x), target, guess, full(target, low), full(target, high), lattice=lattice)
 
 
 def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Array, *, lattice: bool) -> Array:
-    """Gallop away from the guess until the answer is bracketed, then bisect."""
+    """`settle` with a function and bounds for each element: ever longer steps from the guess, then bisection."""
 
     def shifted(x: Array, steps: int, limit: Array) -> Array:
         if lattice:
@@ -129,7 +138,7 @@ def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Arr
 
 
 def from_nearer_tail(solver: Callable[[Curve], Function], curve: Curve, *, use_mirror: bool) -> Quantile:
-    """The quantile function that solves p near 1 on the mirrored curve, which is set up when first needed.
+    """The quantile function that solves p near 1 on the curve of -X, which is set up when first needed.
 
     On a lattice the cdf alone decides, so that `ppf(cdf(k))` is k.
     """

@@ -8,15 +8,15 @@ from distkit.inverters.curve import Curve
 from distkit.numerics.arrays import Array, Mask
 from distkit.numerics.doubles import EPS, HUGE, divide, midway, previous
 
-#: The first rungs are at most eight binades apart, so no formula overflows before one of them has seen it settle.
-_FIRST_RUNGS = 512
+#: This many points are at most eight binades apart, so one sees a cdf reach 0 or 1 before its formula overflows.
+_SCAN_POINTS = 512
 #: A cdf may miss 0 or 1, or fall, by this much and still count as rounding.
 ROUNDING = 1e-9
 #: Beyond this magnitude or its reciprocal, a cdf that comes back from its limit has overflowed.
 _OVERFLOW_RANGE = 1e30
-#: Refined rungs are this close in asinh(logit(cdf)): 0.25 in the logit at the median, 25% of it in the tails.
-_RUNG_HEIGHT = 0.25
-#: Each round of refining cuts a tall step into 32, so twelve reach neighbouring doubles.
+#: Refined points are this close in asinh(logit(cdf)): 0.25 in the logit at the median, 25% of it in the tails.
+_MAX_RISE = 0.25
+#: Each round of refining cuts a larger step into 32, so twelve reach neighbouring doubles.
 _PARTS, _MAX_ROUNDS = 32, 12
 
 
@@ -31,7 +31,7 @@ class Brackets:
     def scan(cls, curve: Curve) -> "Brackets":
         """One call of the cdf, spread evenly over the doubles of the support."""
         first, last = max(curve.low, -HUGE), min(curve.high, HUGE)
-        x = np.append(divide(first, last, _FIRST_RUNGS), np.clip(0.0, first, last))
+        x = np.append(divide(first, last, _SCAN_POINTS), np.clip(0.0, first, last))
         x = np.unique(np.floor(x).clip(first, last) if curve.lattice else x)
         x, p = _without_overflow(x, _cdf(curve, x))
         below = previous(x[0], curve.lattice) if x[0] > curve.low else x[0]
@@ -44,13 +44,13 @@ class Brackets:
         return cls._checked(np.concatenate([[below], x, [top]]), np.concatenate([[0.0], p, [1.0]]))
 
     def refined(self, curve: Curve) -> "Brackets":
-        """The ladder with rungs added until Newton's method can start from any of them."""
+        """With points added until Newton's method can start from any two neighbours."""
         x, p = self.x, self.p
         for _ in range(_MAX_ROUNDS):
             # The running maximum keeps noise from looking tall, and the ends are cut where no digits are left.
             level = np.maximum.accumulate(p).clip(1e-307, 1 - 64 * EPS)
             height = np.arcsinh(np.log(level / (1 - level)))
-            tall = np.flatnonzero(np.diff(height) > _RUNG_HEIGHT)
+            tall = np.flatnonzero(np.diff(height) > _MAX_RISE)
             tall = tall[(midway(x[tall], x[tall + 1]) > x[tall]) & np.isfinite(x[tall] + x[tall + 1])]
             if not tall.size:
                 break
@@ -60,7 +60,7 @@ class Brackets:
         return self._checked(x, p)
 
     def bracket(self, p: Array) -> tuple[Array, Array, Array, Array]:
-        """The rungs with cdf(low) < p <= cdf(high), and the cdf at both."""
+        """The neighbouring points with cdf(low) < p <= cdf(high), and the cdf at both."""
         above = self.p.searchsorted(p)
         return self.x[above - 1], self.x[above], self.p[above - 1], self.p[above]
 
@@ -82,7 +82,7 @@ def _cdf(curve: Curve, x: Array) -> Array:
 
 
 def _without_overflow(x: Array, p: Array) -> tuple[Array, Array]:
-    """Drop the rungs where a formula has broken down after reaching 0 or 1."""
+    """Drop the points where a formula has broken down after reaching 0 or 1."""
     extreme: Mask = np.isnan(p) | (np.abs(x) > _OVERFLOW_RANGE) | (np.abs(x) < 1 / _OVERFLOW_RANGE)
     index = np.arange(x.size)
     zeros, ones = np.flatnonzero(p <= 0), np.flatnonzero(p >= 1 - EPS)

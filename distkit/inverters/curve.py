@@ -10,10 +10,28 @@ from distkit.numerics.doubles import previous
 
 @attrs.frozen
 class Curve:
-    """A cdf on [low, high], as functions from a one-dimensional float64 array to another.
+    """A cdf and its support, which is all that an inverter sees of a distribution.
 
-    `pdf` is its derivative. `sf` is the upper tail, given only if it is more accurate than 1 - cdf.
-    `lattice` says that all mass lies on whole numbers.
+    Each function takes a one-dimensional float64 array and returns another.
+
+    Parameters
+    ----------
+    cdf : callable
+        P(X <= x).
+    low, high : float
+        The ends of the support, which may be infinite.
+    pdf : callable, optional
+        The derivative of `cdf`.
+    sf : callable, optional
+        P(X > x). Give it only if it is more accurate than 1 - cdf.
+    lattice : bool, default False
+        Whether all mass lies on whole numbers.
+
+    Examples
+    --------
+    >>> curve = dk.Curve(lambda x: -np.expm1(-x), 0, np.inf, sf=lambda x: np.exp(-x))
+    >>> dk.Newton().invert(curve)([0.5]).round(6)
+    array([0.693147])
     """
 
     cdf: Function
@@ -28,10 +46,29 @@ class Curve:
             raise ParameterError(f"low must not exceed high, got {self.low} and {self.high}")
 
     def upper_tail(self, x: Array) -> Array:
+        """P(X > x): from `sf` if there is one, and otherwise 1 - cdf.
+
+        Parameters
+        ----------
+        x : ndarray
+            Points in the support.
+
+        Examples
+        --------
+        >>> dk.Curve(lambda x: x**2, 0, 1).upper_tail(np.array([0.5]))
+        array([0.75])
+        """
         return 1 - self.cdf(x) if self.sf is None else self.sf(x)
 
     def mirrored(self) -> "Curve":
-        """The curve of -X, whose lower tail is this one's upper tail."""
+        """The curve of -X, whose lower tail is this one's upper tail.
+
+        Examples
+        --------
+        >>> mirror = dk.Curve(lambda x: x**2, 0, 1).mirrored()
+        >>> mirror.low, mirror.cdf(np.array([-0.5])).round(10)
+        (-1.0, array([0.75]))
+        """
         pdf = self.pdf
 
         def before(y: Array) -> Array:

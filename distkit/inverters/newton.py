@@ -17,23 +17,56 @@ from distkit.sampling.inversion import Quantile
 
 @attrs.frozen
 class Newton(Inverter):
-    """Newton's method on the log of the nearer tail; secant steps without a density, bisection on a lattice.
+    """Newton's method on the log of the nearer tail; secant steps without a density, bisection on the integers.
 
     A step that leaves the bracket or fails to shrink gives way to bisection, as in Brent 1973, "Algorithms for
     minimization without derivatives". An answer stands only once the bracket has closed on it, so a wrong density
-    costs time, never accuracy. `max_iter` leaves room for 64 halvings with two failed steps before each.
+    costs time, never accuracy.
+
+    Parameters
+    ----------
+    rtol : float, default 2e-14
+        The relative width of the bracket at which to stop, from 0 to 0.1.
+    max_iter : int, default 200
+        The most steps for one quantile, after which it raises `NumericalError`. The default leaves room for 64
+        halvings with two failed steps before each.
+
+    Examples
+    --------
+    >>> round(dk.Normal(inverter=dk.Newton()).ppf(0.975), 10)
+    1.9599639845
     """
 
     rtol: float = attrs.field(default=2e-14, validator=tolerance)
     max_iter: int = attrs.field(default=200, validator=positive_count)
 
     def invert(self, curve: Curve) -> Quantile:
+        """The quantile function of a curve, which iterates for each p.
+
+        Parameters
+        ----------
+        curve : Curve
+            The cdf to invert. Its `pdf` saves steps, and its `sf` gives accuracy for p near 1.
+
+        Returns
+        -------
+        callable
+            From an array of p in [0, 1] to the smallest x with cdf(x) >= p.
+
+        Examples
+        --------
+        >>> curve = dk.Curve(lambda x: x**3, 0, 1, pdf=lambda x: 3 * x**2)
+        >>> dk.Newton().invert(curve)([0.008, 0.125]).round(10)
+        array([0.2, 0.5])
+        """
         if curve.lattice:
             return Bisection().invert(curve)
         return from_nearer_tail(lambda curve: _Solver(curve, self), curve, use_mirror=True)
 
 
 class _Solver:
+    """Solves log cdf(x) = log p, which is accurate for any p that is not close to 1."""
+
     def __init__(self, curve: Curve, settings: Newton) -> None:
         self.curve, self.settings = curve, settings
         self.brackets = brackets = Brackets.scan(curve).refined(curve)
@@ -42,7 +75,7 @@ class _Solver:
 
         # Steps are taken in the log of the distance from a pivot, which makes a power law a straight line.
         # The pivot is the place where the mass ends, if there is one, or else a point beyond the body.
-        last_zero, first_positive = (rung[0] for rung in brackets.bracket(np.array([5e-324]))[:2])
+        last_zero, first_positive = (x[0] for x in brackets.bracket(np.array([5e-324]))[:2])
         ends_there = last_zero == 0 or midway(last_zero, first_positive) == last_zero
         self.end = last_zero if ends_there and brackets.p[brackets.p > 0][0] > 1e-290 else curve.low
         if last_zero >= 0 > self.end:
@@ -55,7 +88,7 @@ class _Solver:
         low, high, p_low, p_high = self.brackets.bracket(p)
         pivot = np.where(high - self.end < self.beyond_body - low, self.end, self.beyond_body)
 
-        # The first guess is the secant between the rungs.
+        # The first guess is the secant across the bracket.
         x, residual = high, np.log(p_high / p)
         last_x, last_residual = low, np.log(p_low / p)
         slope = self._secant(x, residual, last_x, last_residual, pivot)

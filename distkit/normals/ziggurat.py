@@ -24,15 +24,54 @@ _HALF_BELL_AREA = math.sqrt(math.pi / 2)
 
 @attrs.frozen
 class Ziggurat(NormalGenerator):
-    """Stacked rectangles of equal area fill 99.85% of the bell; the wedges beside them and the tail are exact."""
+    """Stacked rectangles of equal area fill 99.85% of the bell; the wedges beside them and the tail are exact.
+
+    Examples
+    --------
+    >>> draws = dk.Normal(10, 2, generator=dk.Ziggurat()).sample(100_000, rng=1)
+    >>> round(float(draws.mean()), 1), round(float(draws.std()), 1)
+    (10.0, 2.0)
+    """
 
     def draw(self, count: int, rng: Generator) -> Array:
+        """Independent standard normals, as a float64 array.
+
+        Parameters
+        ----------
+        count : int
+            How many to draw.
+        rng : numpy.random.Generator
+            The source of all randomness.
+
+        Examples
+        --------
+        >>> z = dk.Ziggurat().draw(100_000, np.random.default_rng(1))
+        >>> z.shape, round(float(z.std()), 1)
+        ((100000,), 1.0)
+        """
         out = np.empty(as_shape(count))
         self.fill(out, rng, 0.0, 1.0)
         return out
 
     def fill(self, out: Array, rng: Generator, mu: float, sigma: float) -> None:
-        """Write mu + sigma * draws into `out`, scaling each block while it is in cache."""
+        """Write normal draws into an array. Scaling each block while it is in cache saves a pass over memory.
+
+        Parameters
+        ----------
+        out : ndarray
+            A one-dimensional float64 array, which is overwritten.
+        rng : numpy.random.Generator
+            The source of all randomness.
+        mu, sigma : float
+            The mean and the standard deviation.
+
+        Examples
+        --------
+        >>> out = np.empty(100_000)
+        >>> dk.Ziggurat().fill(out, np.random.default_rng(1), 10.0, 2.0)
+        >>> round(float(out.mean()), 1)
+        10.0
+        """
         layers = _layers()
         # Folding sigma into the widths saves a pass, unless they would underflow.
         folded = sigma if sigma > 1e-280 else 1.0
@@ -64,7 +103,7 @@ class _Layers:
         self.width_per_word = np.full(_SLOTS, np.nan)
         self.width_per_word[: edges.size] = edges / 2.0**63
 
-        # Box 0 is the tail; box i is the wedge beside layer i; the last is the cap above the top layer.
+        # Box 0 is the tail; box i is the wedge beside layer i; the last is what lies above the top layer.
         self.tail_start = edges[0]
         self.left = np.append(edges, 0.0)
         self.width = -np.diff(self.left, prepend=self.tail_start)

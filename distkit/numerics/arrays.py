@@ -28,7 +28,7 @@ LONG_BLOCK = 4 * BLOCK
 # freed (mallopt(3), M_MMAP_THRESHOLD). Without this untouched 8 MB, temporaries cost up to twice the arithmetic.
 np.empty(2**20)
 
-#: Decorates a way into the numerics, where overflow and log(0) are expected and handled.
+#: A decorator for the entry points of the numerics, where overflow and log(0) are expected and handled.
 quietly = np.errstate(all="ignore")
 
 

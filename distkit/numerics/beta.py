@@ -10,11 +10,10 @@ from distkit.numerics.doubles import NAN, TINY
 from distkit.numerics.elementwise import any_set, branch, choose, full, lesser, outside, patch
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import Tail
-from distkit.numerics.lazy import remembered
 from distkit.numerics.logs import LOG_SQRT_2PI, STIRLING_FROM, centred_power, deviance, log1p, stirling_error
 
-#: SciPy rounds (a + b) x, which costs √a ulps for each standard deviation. The fraction takes over where it
-#: converges in a few hundred terms.
+#: SciPy rounds (a + b) x, which costs √a ulps for each standard deviation. Above these shapes, and this many
+#: deviations from the mean, the continued fraction takes over: there it converges in a few hundred terms.
 _LARGE_SHAPES, _OFF_CENTRE = 1e4, 1.5
 #: How close to the truth SciPy's quantile must prove to be: a fifth of what distkit promises.
 _QUANTILE_RTOL = 2e-13
@@ -39,7 +38,6 @@ def log_density(x: Array, a: Values, b: Values) -> Array:
     return patch(branch(_is_large(a, b), centred, plain, x, a, b), outside(x, TINY, 1.0), at_ends, x, a, b)
 
 
-@remembered
 def log_beta(a: Values, b: Values) -> Array:
     """log B(a, b). SciPy's subtracts log-gammas, which costs digits once a shape is in the hundreds."""
 
@@ -53,8 +51,8 @@ def _is_large(a: Values, b: Values) -> Any:
     return (a >= STIRLING_FROM) & (b >= STIRLING_FROM)
 
 
-@remembered
 def log_kernel_at_mean(a: Values, b: Values) -> Array:
+    """log(x^a (1 - x)^b / B(a, b)) at x = a / (a + b)."""
     errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
     return 0.5 * np.log(choose(a < b, a * (b / (a + b)), b * (a / (a + b)))) - LOG_SQRT_2PI + errors
 
@@ -76,6 +74,7 @@ def _halves(x: Values) -> tuple[Array, Array]:
 
 
 def _saddle_point_kernel(x: Array, a: Values, b: Values) -> Array:
+    """log(x^a (1 - x)^b / B(a, b)), with no cancellation between large terms."""
     shortfall = _shortfall(x, a, b)
     deviances = deviance(a, (a + b) * x, -shortfall) + deviance(b, (a + b) * (1 - x), shortfall)
     return log_kernel_at_mean(a, b) - deviances

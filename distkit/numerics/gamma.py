@@ -11,7 +11,6 @@ from distkit.numerics.doubles import EPS, HUGE, NAN, TINY
 from distkit.numerics.elementwise import any_set, branch, choose, full, patch
 from distkit.numerics.fractions import continued_fraction
 from distkit.numerics.incomplete import FAR, Tail
-from distkit.numerics.lazy import remembered
 from distkit.numerics.logs import (
     LOG_SQRT_2PI,
     STIRLING_FROM,
@@ -47,7 +46,6 @@ def log_density(x: Array, a: Values, s: Values) -> Array:
     )
 
 
-@remembered
 def _log_density_at_mean(a: Values) -> Array:
     return -0.5 * np.log(a) - LOG_SQRT_2PI - stirling_error(a)
 

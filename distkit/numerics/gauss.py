@@ -7,7 +7,7 @@ import numpy as np
 
 from distkit.numerics.arrays import Array
 
-#: Up to this many integrals are done at all nodes at once, which saves calls while the terms fit in cache.
+#: Up to this many integrals are done at all nodes at once, which saves a call for each node and stays in cache.
 _FEW = 512
 
 
@@ -32,7 +32,7 @@ def exponential_mean(function: Callable[[Array], Array], count: int, like: Array
 
 
 def _weighted_sum(function: Callable[[Array], Array], nodes: Array, weights: Array, like: Array) -> Array:
-    """Both ways add in the same order, so that a value does not depend on its company."""
+    """Both ways add in the same order, so that a result does not depend on the size of the array."""
     if like.size > _FEW:
         return np.asarray(sum(weight * function(node) for node, weight in zip(nodes, weights, strict=True)))
     shape = (-1,) + (1,) * like.ndim

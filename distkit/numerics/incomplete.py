@@ -18,7 +18,8 @@ FAR = 4.0
 class Tail(ABC):
     """One tail of a regularised incomplete function of x and some parameters, which broadcast with x.
 
-    Far out, the tail is exp(log_kernel) / fraction.
+    Far out, the tail is exp(log_kernel) / fraction: the kernel is its leading factor, such as z^a e^-z / Γ(a), and
+    `fraction` a continued fraction.
     """
 
     def __init__(self, upper: bool) -> None:

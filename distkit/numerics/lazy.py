@@ -1,6 +1,5 @@
 """Set-up that is done when first needed."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -30,17 +29,3 @@ class Memo(dict[str, T]):
     def __missing__(self, name: str) -> T:
         value = self[name] = self.build(name)
         return value
-
-
-def remembered(constant: Callable[..., T]) -> Callable[..., T]:
-    """Keeps a function of a family's parameters for the latest few, unless they are arrays."""
-    kept = functools.lru_cache(maxsize=256)(constant)
-
-    @functools.wraps(constant)
-    def function(*parameters: Any) -> T:
-        for parameter in parameters:
-            if not isinstance(parameter, float):
-                return constant(*parameters)
-        return kept(*parameters)
-
-    return function

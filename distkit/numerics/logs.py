@@ -11,7 +11,7 @@ from distkit.numerics.elementwise import branch, choose, lesser, outside, patch,
 
 #: exp of less than this in magnitude neither overflows nor loses digits to underflow.
 MAX_LOG = 700.0
-#: Up to this power, the rounding of its base costs under 1e-14.
+#: In x^k with k up to this, the rounding of x costs under 1e-14.
 STEEP = 64.0
 LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
@@ -70,7 +70,6 @@ def _log_difference(x: Array, y: Values) -> Array:
 
 def log1p_over(z: Array, xi: Values) -> Array:
     """log(1 + xi z) / xi, which tends to z as xi does to 0."""
-
     logs = log1p(xi * z)
     return patch(logs / xi, outside(abs(logs), 1e-18, np.inf), _extreme_log1p_over, z, xi)
 
@@ -95,7 +94,7 @@ def digamma_error(a: Values) -> Array:
     )
 
 
-#: A plain deviance loses an ulp or two of the excess, which from here on is 1e-13 of the density.
+#: (x - a) - a log(x / a), computed as written, errs by an ulp or two of x - a. From here on that is over 1e-13.
 MAX_EXCESS = 300.0
 _ODD_RECIPROCALS = tuple(1 / k for k in range(55, 1, -2))
 
@@ -120,7 +119,7 @@ def deviance(a: Values, x: Array, excess: Array) -> Array:
 
 
 def centred_power(ratio: Array, a: Values) -> tuple[Array, Any]:
-    """log(r^(a - 1) exp(a - a r)), and the mask of the r where that is too far from the peak to be accurate."""
+    """log(r^(a - 1) exp(a - a r)) at r = `ratio`, and the mask of the r too far from the peak for it to be accurate."""
     logs, limit = np.log(ratio), choose(a > MAX_EXCESS, MAX_EXCESS / a, MAX_LOG)
     return (a - 1) * logs - a * (ratio - 1), outside(logs, -limit, limit)
 

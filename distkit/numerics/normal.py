@@ -23,7 +23,7 @@ def hazard(z: Array, unit: Values) -> Array:
 
 
 def ilogcdf(log_p: Array) -> Array:
-    """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, mends that."""
+    """SciPy's inverse is off by up to 7e-13 far out; one Newton step, with slope -z, corrects that."""
     z = scipy.special.ndtri_exp(log_p)
     return patch(
         z,

@@ -11,6 +11,7 @@ from distkit.numerics.doubles import EPS, NAN, TINY
 from distkit.numerics.elementwise import branch, choose, outside, patch
 from distkit.numerics.logs import log1mexp, log1p, log_quotient
 
+#: Below this, products of the odds lose digits to underflow, and the leading term of a series is exact.
 _LEAST = TINY / EPS
 #: Above this b, the product b r can matter though r underflows. Nothing else does, so b is lowered and r raised.
 _HUGE_SHAPE = 1e250

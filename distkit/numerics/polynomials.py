@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from distkit.numerics.arrays import Array
 
+#: Enough for a power law to hold 1e-13 from x to 1.5 x.
 DEGREE = 16
 #: Chebyshev points, rounded to multiples of 1/256 so that on a dyadic interval each node is an exact double.
 NODES = np.round(128 * (1 - np.cos(np.arange(DEGREE + 1) * np.pi / DEGREE))) / 256
@@ -29,15 +30,13 @@ def basis(s: Array, degree: int = DEGREE) -> Array:
     return np.asarray(chebyshev.chebvander(2 * s - 1, degree), dtype=np.float64)
 
 
-@cache
-def _inverse_basis() -> Array:
-    return np.asarray(np.linalg.inv(basis(NODES)), dtype=np.float64)
+_TO_COEFFICIENTS = np.asarray(np.linalg.inv(basis(NODES)), dtype=np.float64)
 
 
 def fit(values: Array) -> Array:
     """The coefficients through `values` at `NODES`. A constant comes out exactly."""
     middle = values[DEGREE // 2]
-    coefficients = transform(_inverse_basis(), values - middle)
+    coefficients = transform(_TO_COEFFICIENTS, values - middle)
     coefficients[0] += middle
     return coefficients
 
@@ -52,13 +51,14 @@ def evaluate(coefficients: Array, s: Array, column: NDArray[np.intp] | None = No
     """Each s through its own column of coefficients (Clenshaw 1955)."""
     if column is None:
         return clenshaw(iter(coefficients[::-1]), s)  # type: ignore[no-any-return]
-    if s.size <= 8:  # Python floats give the same bits without 60 NumPy calls
+    if s.size <= 8:  # Python floats give the same bits without 60 NumPy calls, which halves the time of one cdf
         columns = coefficients[::-1, column].T.tolist()
         return np.array([clenshaw(iter(rows), at) for rows, at in zip(columns, s.tolist(), strict=True)])
     return clenshaw((row.take(column, mode="clip") for row in coefficients[::-1]), s)  # type: ignore[no-any-return]
 
 
 def clenshaw(highest_first: Iterator[Any], s: Any) -> Any:
+    """A Chebyshev series at s, for floats or arrays."""
     doubled = 4 * s - 2
     current, last = next(highest_first), 0.0
     for row in highest_first:
@@ -90,12 +90,6 @@ def to_powers(degree: int) -> Array:
 
 
 @cache
-def differentiation() -> Array:
-    """The matrix that takes coefficients to those of the derivative in s."""
-    return np.vstack([2 * chebyshev.chebder(np.eye(DEGREE + 1)), np.zeros(DEGREE + 1)])
-
-
-@cache
 def running_mean() -> Array:
     """The matrix that takes coefficients to those of the mean over [0, s].
 
@@ -103,3 +97,10 @@ def running_mean() -> Array:
     """
     points, weights = legendre.leggauss(DEGREE // 2 + 1)
     return fit(np.array([weights @ basis(s * (points + 1) / 2) / 2 for s in NODES]))
+
+
+#: Takes coefficients to those of the derivative in s.
+DERIVATIVE = np.vstack([2 * chebyshev.chebder(np.eye(DEGREE + 1)), np.zeros(DEGREE + 1)])
+#: Rows that take coefficients, and values at the nodes, to the mean over [0, 1].
+MEAN = np.asarray(chebyshev.chebval(1.0, chebyshev.chebint(np.eye(DEGREE + 1), lbnd=-1)) / 2)[None, :]
+NODE_WEIGHTS = transform(MEAN, fit(np.eye(DEGREE + 1)))

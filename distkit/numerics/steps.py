@@ -30,7 +30,7 @@ def accumulate(masses: Array) -> tuple[Array, Array]:
 
 
 def locate(positions: Array, x: Array, side: Literal["left", "right"] = "left") -> NDArray[np.intp]:
-    """`positions.searchsorted(x)`. Many x start from equal cells, which saves most of the mispredicted branches."""
+    """`positions.searchsorted(x)`. For many x, a guide table of equal cells saves most of the mispredicted branches."""
     cells = 1 << (4 * positions.size).bit_length()
     if x.size < max(cells, _MANY * 4) or positions.size < 3:
         return positions.searchsorted(x, side=side)
@@ -50,7 +50,7 @@ def locate(positions: Array, x: Array, side: Literal["left", "right"] = "left") 
 
 
 def quantile_index(tails: tuple[Array, Array], p: Array, upper: bool) -> NDArray[np.intp]:
-    """The first mass that brings the lower tail up to p, or the upper tail down to it."""
+    """The first mass that brings the lower tail up to p, or the upper tail down to it. `accumulate` gives `tails`."""
     return tails[1].size - 1 - locate(tails[1][::-1], p, "right") if upper else locate(tails[0], p) - 1
 
 

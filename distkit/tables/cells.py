@@ -62,7 +62,7 @@ class BinadeTable(CellTable):
 
 def cell_edges(bits: int, nearest: float, farthest: float) -> Array:
     """The edges of the cells of a `BinadeTable` that hold the distances from `nearest` to `farthest`."""
-    first, last = np.array([nearest, farthest]).view(np.int64) >> (MANTISSA - bits)
+    first, last = np.array([nearest, farthest], np.float64).view(np.int64) >> (MANTISSA - bits)
     return (np.arange(first, last + 2) << (MANTISSA - bits)).view(np.float64)
 
 

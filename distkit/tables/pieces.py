@@ -21,27 +21,26 @@ _SHARE = 0.2
 
 
 @attrs.frozen
-class PiecewiseQuantile:
-    """Polynomials on dyadic intervals of the tail mass t = min(p, 1 - p).
+class PiecewiseQuantile(Fits):
+    """Polynomials on dyadic intervals of the tail mass t = min(p, 1 - p), in order, perhaps with holes between them."""
 
-    `key` is where each starts: t on the lower side, 1 + t on the upper. Where none could be verified there is a
-    hole. `allowed` is the absolute error left over for an approximation of the piece.
-    """
-
+    #: Where each starts: t on the lower side, 1 + t on the upper.
     key: Array
     width: Array
-    coefficients: Array
-    allowed: Array
+    #: The quantiles at both ends.
+    ends: Array
+    #: The absolute error that `rtol` allows, and what rounding adds to it.
+    tolerance: Array
+    rounding: Array
+    can_split: Mask
 
     @classmethod
     def fit(cls, exact: Quantile, rtol: float, blur: float) -> "PiecewiseQuantile":
-        """`blur` is an absolute error in the values of `exact`, which no piece tries to follow."""
+        """The pieces that could be verified. `blur` is an absolute error in `exact`, which none tries to follow."""
         fitter = _Fitter(exact, rtol, blur)
         first = fitter.fit(np.append(_STARTS, 1 + _STARTS), np.tile(np.diff(_STARTS, append=0.5), 2))
-        fits = refine(first, fitter.split, _Pieces.urgency, _PARTS, _MAX_PIECES)
-        good = fits.take(np.flatnonzero(fits.are_good()))
-        allowed = np.maximum((1 - 2 * _SHARE) * good.tolerance + good.rounding, good.error)
-        return cls(good.key, good.width, good.coefficients, allowed)
+        pieces = refine(first, fitter.split, PiecewiseQuantile._urgency, _PARTS, _MAX_PIECES)
+        return pieces.take(np.flatnonzero(pieces._are_good()))
 
     def __call__(self, p: Array) -> Array:
         """The quantiles, or NaN where no piece holds p."""
@@ -54,21 +53,12 @@ class PiecewiseQuantile:
         # Adding 1 can round t up to the start of a piece, which s < 0 then shows.
         return np.where((s >= 0) & (s < 1), polynomials.evaluate(self.coefficients, s, index), np.nan)
 
+    @property
+    def allowed(self) -> Array:
+        """The absolute error that is left over for an approximation of each piece."""
+        return np.maximum((1 - 2 * _SHARE) * self.tolerance + self.rounding, self.error)
 
-@attrs.frozen
-class _Pieces(Fits):
-    """Candidates for a `PiecewiseQuantile`."""
-
-    key: Array
-    width: Array
-    #: The quantiles at both ends.
-    ends: Array
-    #: The absolute error that `rtol` allows, and what rounding adds to it.
-    tolerance: Array
-    rounding: Array
-    can_split: Mask
-
-    def are_good(self) -> Mask:
+    def _are_good(self) -> Mask:
         rise = np.abs(self.ends[1] - self.ends[0])
         # A cdf that is known only to an absolute ulp gives noisy quantiles, which no split can improve.
         is_noise = self.stalled & (self.error <= 4 * EPS * rise / self.width) & np.isfinite(rise)
@@ -76,12 +66,14 @@ class _Pieces(Fits):
         touches_atom = (rise > 32 * self.rounding) & np.isin(self.ends, self.ends[0][rise == 0]).any(axis=0)
         return ((self.error <= _SHARE * self.tolerance + self.rounding) | is_noise) & ~touches_atom  # type: ignore[no-any-return]
 
-    def urgency(self) -> Array:
+    def _urgency(self) -> Array:
         """The mass of each piece that is worth splitting."""
-        return np.where(self.can_split & ~self.are_good(), self.width, 0.0)
+        return np.where(self.can_split & ~self._are_good(), self.width, 0.0)
 
 
 class _Fitter:
+    """Fits pieces to one quantile function, and works out the error that each may have."""
+
     def __init__(self, exact: Quantile, rtol: float, blur: float) -> None:
         self.exact, self.rtol = exact, rtol
         self.low, self.high = sorted((exact.at_zero, exact.at_one))
@@ -90,7 +82,7 @@ class _Fitter:
         # The blur is known only at the median, so it is heeded only if the law is narrow enough to be alike all over.
         self.blur = blur if blur > 1e-13 * self.spread else 0.0
 
-    def fit(self, key: Array, width: Array) -> _Pieces:
+    def fit(self, key: Array, width: Array) -> PiecewiseQuantile:
         upper, nodes = key > 1, polynomials.DEGREE + 1
         start = key - upper
         t = start + width * polynomials.POINTS[:, None]
@@ -98,7 +90,7 @@ class _Fitter:
         s = (np.where(upper, 1 - p, p) - start) / width  # 1 - t is exact at the nodes, but not between them
         x = self.exact(p)
         coefficients, ends = polynomials.fit(x[:nodes]), x[[0, nodes - 1]]
-        return _Pieces(
+        return PiecewiseQuantile(
             key,
             width,
             ends,
@@ -109,7 +101,7 @@ class _Fitter:
             error=polynomials.fit_error(coefficients, s[nodes:], x[nodes:]),
         )
 
-    def split(self, pieces: _Pieces) -> tuple[_Pieces, NDArray[np.intp]]:
+    def split(self, pieces: PiecewiseQuantile) -> tuple[PiecewiseQuantile, NDArray[np.intp]]:
         parent, part = np.divmod(np.arange(_PARTS * pieces.key.size), _PARTS)
         width = pieces.width[parent] / _PARTS
         return self.fit(pieces.key[parent] + width * part, width), parent

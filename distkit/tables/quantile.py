@@ -113,14 +113,14 @@ def _cheapest_layout(pieces: PiecewiseQuantile) -> tuple[int, int]:
     """
     binade = 2.0 ** np.floor(np.log2(pieces.key % 1))
     at_nodes, derivative = polynomials.basis(polynomials.NODES), pieces.coefficients
-    options = []
+    allowed, options = pieces.allowed, []
     for order in range(1, _MAX_DEGREE + 2):
-        derivative = polynomials.transform(polynomials.differentiation(), derivative) / (4 * order)
+        derivative = polynomials.transform(polynomials.DERIVATIVE, derivative) / (4 * order)
         first_term_left_out = 2 * np.abs(polynomials.transform(at_nodes, derivative))
         for bits in _BITS:
             if order > 1 and order << bits <= _MAX_ENTRIES:
                 share = binade / 2**bits / pieces.width
-                fits = (first_term_left_out * share**order <= pieces.allowed) & (share < 1)
+                fits = (first_term_left_out * share**order <= allowed) & (share < 1)
                 missed = (pieces.width * (1 - fits.mean(axis=0))).sum()
                 options.append((order + _BIT_COST * (bits - _BITS[0]) + _MISS_COST * missed, bits, order - 1))
         if options and min(options)[0] <= order + 1:

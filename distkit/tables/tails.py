@@ -1,7 +1,5 @@
 """A table for many values of a costly smooth function of x, such as a cdf."""
 
-from functools import cache
-
 import numpy as np
 
 from distkit.numerics import polynomials
@@ -15,6 +13,7 @@ _BITS, _DEGREE = 5, 7
 _MAX_BINADES = 48
 #: The nodes include both ends, so that neighbouring cells meet, and a step in a monotone function cannot hide.
 _NODES = (1 - np.cos(np.arange(_DEGREE + 1) * np.pi / _DEGREE)) / 2
+_TO_SERIES = np.asarray(np.linalg.inv(polynomials.basis(_NODES, _DEGREE)), dtype=np.float64)
 #: Where a cell is verified, each about midway between two nodes.
 _CHECKS = np.array([0.11, 0.5, 0.89])
 
@@ -38,7 +37,7 @@ class FunctionTable:
         distance = start + width * np.append(_NODES, _CHECKS)[:, None]
         x = anchor + np.where(is_left, -distance, distance)
         values = apply(self.exact, x)
-        rows = power_rows(polynomials.transform(_to_series(), values[: _DEGREE + 1] - values[0]), width)
+        rows = power_rows(polynomials.transform(_TO_SERIES, values[: _DEGREE + 1] - values[0]), width)
         rows[0] = values[0]
 
         fitted = np.polynomial.polynomial.polyval(distance[_DEGREE:] - start, rows, tensor=False)
@@ -60,9 +59,3 @@ class FunctionTable:
             if (missed := np.isnan(values).nonzero()[0]).size:
                 values[missed] = apply(self.exact, block[missed])
             np.minimum(values, greatest, out=out[span])
-
-
-@cache
-def _to_series() -> Array:
-    """The matrix that takes values at the nodes to Chebyshev coefficients."""
-    return np.asarray(np.linalg.inv(polynomials.basis(_NODES, _DEGREE)), dtype=np.float64)
