@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.examples import CORE
 
 INVERTERS = [dk.Bisection(), dk.Newton(), dk.Table()]
@@ -63,9 +64,9 @@ def test_gaps_and_jumps(inverter, edge):
     quantile = inverter.invert(dk.Curve(cdf, -np.inf, np.inf))
     on_atom = np.concatenate([[np.nextafter(edge, 1), edge + 0.125], edge + RANDOM / 8])
     assert (quantile(on_atom) == 2).all()
-    assert quantile(edge * RANDOM) == pytest.approx(RANDOM, rel=1e-12)
-    assert quantile(edge) == pytest.approx(1, rel=1e-12)
-    assert quantile(1 - (0.875 - edge) * RANDOM) == pytest.approx(3 - RANDOM, rel=1e-12)
+    assert quantile(edge * RANDOM) == approx(RANDOM, rel=1e-12)
+    assert quantile(edge) == approx(1, rel=1e-12)
+    assert quantile(1 - (0.875 - edge) * RANDOM) == approx(3 - RANDOM, rel=1e-12)
 
 
 @each_inverter
@@ -84,7 +85,7 @@ def test_finds_its_own_bracket(log_scale, location, inverter):
     scale = 10**log_scale
     quantile = inverter.invert(dk.Curve(lambda x: special.expit(x / scale - location), -np.inf, np.inf))
     p = np.array([1e-200, 0.1, 0.6])
-    assert quantile(p) / scale == pytest.approx(location + special.logit(p), rel=1e-12, abs=1e-12)
+    assert quantile(p) / scale == approx(location + special.logit(p), rel=1e-12, abs=1e-12)
 
 
 def test_bisection_ends_within_64_steps():
@@ -96,19 +97,19 @@ def test_bisection_ends_within_64_steps():
 @pytest.mark.parametrize("dist", [dk.Normal(), dk.Pareto(alpha=2), dk.Gamma(shape=3), dk.Exponential(rate=1)], ids=repr)
 def test_newton_takes_few_steps_in_far_tails(dist):
     tails = 10.0 ** -np.linspace(2, 300, 50)
-    assert dist.with_inverter(dk.Newton(max_iter=8)).isf(tails) == pytest.approx(dist.isf(tails), rel=1e-12)
+    assert dist.with_inverter(dk.Newton(max_iter=8)).isf(tails) == approx(dist.isf(tails), rel=1e-12)
 
 
 def test_newton_survives_a_wrong_density_and_says_when_it_runs_out():
     curve = dk.Curve(special.ndtr, -np.inf, np.inf, pdf=lambda x: 1e6 * stats.norm.pdf(x))
-    assert dk.Newton().invert(curve)(0.1) == pytest.approx(special.ndtri(0.1), rel=1e-13)
+    assert dk.Newton().invert(curve)(0.1) == approx(special.ndtri(0.1), rel=1e-13)
     with pytest.raises(dk.NumericalError, match="max_iter=1"):
         dk.Newton(max_iter=1).invert(curve)(0.1)
 
 
 @pytest.mark.parametrize("kind", [dk.Bisection, dk.Newton, dk.Table])
 def test_rtol_is_honoured_and_checked(kind):
-    assert dk.Normal(10, inverter=kind(rtol=1e-5)).ppf(RANDOM) == pytest.approx(10 + special.ndtri(RANDOM), rel=1e-5)
+    assert dk.Normal(10, inverter=kind(rtol=1e-5)).ppf(RANDOM) == approx(10 + special.ndtri(RANDOM), rel=1e-5)
     with pytest.raises(dk.ParameterError, match="rtol"):
         kind(rtol=-1)
 
@@ -124,9 +125,9 @@ def test_a_users_inverter_answers_everything_and_is_kept():
 
     dist = dk.Normal(inverter=Counting())
     for _ in range(2):
-        assert dist.sample(5, rng=1) == pytest.approx(special.ndtri(np.random.default_rng(1).random(5)))
-        assert dist.isf(1e-20) == pytest.approx(9.262340089798407, rel=1e-12)
-        assert dist.ilogcdf(-5000) == pytest.approx(-99.94474817484108, rel=1e-12)
+        assert dist.sample(5, rng=1) == approx(special.ndtri(np.random.default_rng(1).random(5)))
+        assert dist.isf(1e-20) == approx(9.262340089798407, rel=1e-12)
+        assert dist.ilogcdf(-5000) == approx(-99.94474817484108, rel=1e-12)
     assert len(dist.inverter.curves) == 3
 
 

@@ -9,6 +9,7 @@ from scipy import special
 import distkit as dk
 from distkit.sampling.inversion import Quantile
 from distkit.tables.quantile import QuantileTable
+from tests.compare import approx
 from tests.examples import CORE
 from tests.inverters.test_inverters import assert_close
 
@@ -39,6 +40,24 @@ def test_a_large_call_handles_ends_nan_and_bad_input(dist):
             dist.ppf(p)
 
 
+@pytest.mark.parametrize("name", ["ppf", "isf"])
+def test_a_large_call_evaluates_the_cdf_less_than_once_a_quantile(name):
+    points = []
+    dist = dk.from_cdf(lambda x: points.append(x.size) or special.expit(x))
+    getattr(dist, name)(P[P > 2.0**-20])
+    assert sum(points) < SIZE
+
+
+@pytest.mark.parametrize("lattice", [False, True])
+def test_once_built_it_needs_no_cdf(lattice):
+    points = []
+    curve = dk.Curve(lambda x: points.append(x.size) or -np.expm1(-(x + lattice) / 9), 0, np.inf, lattice=lattice)
+    quantile = dk.Table().invert(curve)
+    points.clear()
+    quantile(np.linspace(0.001, 0.999, 1000))
+    assert not points
+
+
 def test_scattered_draws_are_the_quantiles_of_rearranged_uniforms():
     class Even:
         """Evenly spaced uniforms, so that the draws are a quadrature rule."""
@@ -52,7 +71,7 @@ def test_scattered_draws_are_the_quantiles_of_rearranged_uniforms():
         QuantileTable(Quantile(special.logit, -np.inf, np.inf), 1e-12).scatter(out, Even())
     u = np.sort(special.expit(out))
     body = u[(u > 2**-5) & (u < 1 - 2**-5)]
-    assert body == pytest.approx((np.arange(2**11, 2**16 - 2**11) + 0.5) / 2**16, abs=1e-12)
+    assert body == approx((np.arange(2**11, 2**16 - 2**11) + 0.5) / 2**16, abs=1e-12)
 
 
 def test_a_fine_staircase_is_not_taken_for_a_line():
@@ -65,7 +84,7 @@ def test_a_fine_staircase_is_not_taken_for_a_line():
 def test_a_lossy_cdf_is_still_tabulated():
     points = []
     dist = dk.from_cdf(lambda x: points.append(x.size) or 1 - np.exp(-x), (0, np.inf))
-    assert dist.sample(2**21, rng=1).mean() == pytest.approx(1, abs=0.005)
+    assert dist.sample(2**21, rng=1).mean() == approx(1, abs=0.005)
     assert sum(points) < 2**20
 
 

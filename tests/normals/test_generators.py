@@ -6,6 +6,7 @@ from scipy import special
 
 import distkit as dk
 from distkit.normals.ziggurat import _layers
+from tests.compare import approx
 from tests.fits import assert_uniform
 
 GENERATORS = [dk.BoxMuller(), dk.Polar(), dk.Ziggurat(), dk.Inversion()]
@@ -27,7 +28,7 @@ def test_plugged_into_normal(generator, size):
     draws = dk.Normal(1, 2, generator=generator).sample(size, rng=1)
     assert draws.shape == np.empty(size).shape
     if draws.size < 10:
-        assert draws.ravel() == pytest.approx(1 + 2 * generator.draw(draws.size, np.random.default_rng(1)))
+        assert draws.ravel() == approx(1 + 2 * generator.draw(draws.size, np.random.default_rng(1)))
 
 
 @pytest.mark.parametrize("generator", [dk.BoxMuller(), dk.Inversion()], ids=repr)
@@ -41,7 +42,7 @@ def test_ziggurat_layers_have_equal_areas_under_the_bell():
     widths = _layers().width_per_word
     edges = widths[~np.isnan(widths)] * 2.0**63
     areas = edges * np.diff(np.exp(-(edges**2) / 2), prepend=0)
-    assert areas == pytest.approx(math.sqrt(math.pi / 2) / widths.size, rel=1e-10)
+    assert areas == approx(math.sqrt(math.pi / 2) / widths.size, rel=1e-10)
     assert widths.size - edges.size == 3
 
 
