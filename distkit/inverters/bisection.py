@@ -13,7 +13,7 @@ from distkit.inverters.bracket import Brackets, require_numbers
 from distkit.inverters.curve import Curve, from_mirror
 from distkit.numerics.arrays import Array, Function, compress
 from distkit.numerics.doubles import EXACT_INTEGERS, midway, previous, rank, unrank
-from distkit.numerics.elementwise import branch, full
+from distkit.numerics.elementwise import branch, clamp, full, patch
 from distkit.sampling.inversion import Quantile
 
 #: Above this, a cdf has lost two digits of 1 - p, and the upper tail is the better guide.
@@ -101,7 +101,27 @@ def settle(rising: Function, target: Array, guess: Array, low: float, high: floa
 
     On a lattice, a guess beyond 2^53 stands.
     """
-    return settle_each(lambda x, _: rising(x), target, guess, full(target, low), full(target, high), lattice=lattice)
+
+    def searched(target: Array, guess: Array) -> Array:
+        return settle_each(
+            lambda x, _: rising(x), target, guess, full(target, low), full(target, high), lattice=lattice
+        )
+
+    if not lattice:
+        return searched(target, guess)
+    # Nearly every guess on a lattice is right or one off, and checking just that takes half the time.
+    k = clamp(guess, low, high)
+    wrong = _steps_off(rising, target, k, low)
+    if (index := wrong.nonzero()[0]).size:
+        wanted, near = target[index], np.minimum(k[index] + wrong[index], high)
+        k[index] = patch(near, _steps_off(rising, wanted, near, low) != 0, searched, wanted, near)
+    return k
+
+
+def _steps_off(rising: Function, target: Array, k: Array, low: float) -> Array:
+    """1 where k is too small, -1 where it is too large, and 0 where it is right or beyond 2^53."""
+    at, before = rising(np.concatenate([k, np.maximum(k - 1, low)])).reshape(2, -1)
+    return ((at < target) - 1.0 * ((before >= target) & (k > low))) * (np.abs(k) < EXACT_INTEGERS)
 
 
 def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Array, *, lattice: bool) -> Array:

@@ -88,6 +88,14 @@ def test_pieces_close_in_on_a_kink():
     np.testing.assert_allclose(got, kinked(P), rtol=1e-12)
 
 
+def test_cells_too_coarse_for_a_steep_stretch_leave_it_to_the_pieces():
+    def steep(p):
+        return 3 + p + np.arctan((p - 0.3) / 1e-3)
+
+    table = QuantileTable(Quantile(steep, steep(0), steep(1)), 1e-12)
+    np.testing.assert_allclose(table(P), steep(P), rtol=1e-12)
+
+
 def test_a_function_that_no_piece_fits_is_passed_on_within_the_budget():
     exact = Counted(lambda p: p * (1 + 1e-6 * np.sin(1e15 * p)))
     table = QuantileTable(Quantile(exact, 0.0, 1.0), 1e-12)
