@@ -24,12 +24,41 @@ UPPER_TAIL = 1 - 2.0**-6
 class Bisection(Inverter):
     """Halves the run of doubles that holds the quantile, so it ends within 64 steps at any scale.
 
-    It needs only the cdf. With `rtol=0` it runs to neighbouring doubles, and lands exactly on a jump.
+    It needs only the cdf.
+
+    Parameters
+    ----------
+    rtol : float, default 0
+        The relative width of the bracket at which to stop, from 0 to 0.1. With 0 it runs to neighbouring doubles,
+        and lands exactly on a jump. On the integers it is always exact.
+
+    Examples
+    --------
+    >>> dk.Uniform(0, 8).with_inverter(dk.Bisection()).ppf(0.25)
+    2.0
     """
 
     rtol: float = attrs.field(default=0.0, validator=tolerance)
 
     def invert(self, curve: Curve) -> Quantile:
+        """The quantile function of a curve, which bisects for each p.
+
+        Parameters
+        ----------
+        curve : Curve
+            The cdf to invert.
+
+        Returns
+        -------
+        callable
+            From an array of p in [0, 1] to the smallest x with cdf(x) >= p.
+
+        Examples
+        --------
+        >>> dk.Bisection().invert(dk.Curve(lambda x: x / 8, 0, 8))([0.25, 0.5])
+        array([2., 4.])
+        """
+
         def solver(curve: Curve) -> Function:
             brackets = Brackets.scan(curve)
             rtol = 0.0 if curve.lattice else self.rtol
@@ -38,7 +67,7 @@ class Bisection(Inverter):
         return from_nearer_tail(solver, curve, use_mirror=curve.sf is not None)
 
 
-#: A rising function for each element: it gets some x, and which elements they belong to.
+#: A rising function that differs between elements. It is given some x, and the indices of their elements.
 Each: TypeAlias = Callable[[Array, NDArray[np.intp]], Array]
 
 
@@ -80,7 +109,7 @@ def settle(rising: Function, target: Array, guess: Array, low: float, high: floa
 
     if not lattice:
         return searched(target, guess)
-    # Nearly every guess on a lattice is right or one off, which a few plain calls put right.
+    # Nearly every guess on a lattice is right or one off, and checking just that takes half the time.
     k = clamp(guess, low, high)
     wrong = _steps_off(rising, target, k, low)
     if (index := wrong.nonzero()[0]).size:
@@ -96,7 +125,7 @@ def _steps_off(rising: Function, target: Array, k: Array, low: float) -> Array:
 
 
 def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Array, *, lattice: bool) -> Array:
-    """Gallop away from the guess until the answer is bracketed, then bisect."""
+    """`settle` with a function and bounds for each element: ever longer steps from the guess, then bisection."""
 
     def shifted(x: Array, steps: int, limit: Array) -> Array:
         if lattice:
@@ -129,7 +158,7 @@ def settle_each(rising: Each, target: Array, guess: Array, low: Array, high: Arr
 
 
 def from_nearer_tail(solver: Callable[[Curve], Function], curve: Curve, *, use_mirror: bool) -> Quantile:
-    """The quantile function that solves p near 1 on the mirrored curve, which is set up when first needed.
+    """The quantile function that solves p near 1 on the curve of -X, which is set up when first needed.
 
     On a lattice the cdf alone decides, so that `ppf(cdf(k))` is k.
     """
