@@ -21,9 +21,10 @@ from distkit.distribution.query import Query
 from distkit.distribution.rules import LOG_FAR_TAIL
 from distkit.errors import NumericalError, ParameterError
 from distkit.integrate.integral import Integral
-from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.arrays import Array, Mask, quietly
 from distkit.numerics.doubles import EPS, previous, ulp
 from distkit.numerics.elementwise import branch, patch, via_array
+from distkit.numerics.newton import newton
 
 #: A quantile of the base serves while the mass asked for is at least this share of the tail that it is added to.
 _LEAST_SHARE = 2.0**-6
@@ -200,17 +201,17 @@ class Truncated(Composite):
 
         def polished(x: Array, mass: Array, top: bool) -> Array:
             """Next to a bound the base's quantile has lost digits, which Newton's method restores."""
-            base, sign, bound = Part(self.base), -1 if top else 1, np.full_like(x, self.high if top else self._start)
+            base, sign, bound = Part(self.base), -1 if top else 1, self.high if top else self._start
+
+            def step(x: Array, mass: Array) -> tuple[Array, Mask]:
+                density = base.density(x)
+                change = sign * (mass - between(base.law, *(np.full_like(x, bound), x)[::sign])) / density
+                is_last = (np.abs(change) <= np.maximum(1e-8 * np.abs(x - bound), ulp(x))) & (density < np.inf)
+                return np.where(np.isfinite(change), change, 0.0), is_last
+
             if not base.law.has_density:
                 return np.full_like(x, np.nan)
-            for _ in range(3):
-                x = x.clip(self._start, self.high)
-                step = sign * (mass - between(base.law, *(bound, x)[::sign])) / base.density(x)
-                x = np.where(np.isfinite(step), x + step, x)
-                converged = (np.abs(step) <= np.maximum(1e-8 * np.abs(x - bound), ulp(x))) & (base.density(x) < np.inf)
-                if converged.all():
-                    break
-            return np.where(converged, x, np.nan)
+            return newton(step, x.clip(self._start, self.high), self._start, self.high, mass, max_steps=3)
 
         x = branch(p > 0.5, lambda p: from_bound(1 - p, not upper), lambda p: from_bound(p, upper), p)
         return x.clip(self._dk_setup.law.domain.low, self._dk_setup.law.domain.high)

@@ -20,6 +20,7 @@ from distkit.distribution.ties import one_quantile_on_lattice
 from distkit.numerics.arrays import Function
 from distkit.numerics.doubles import EPS, HUGE, NAN
 from distkit.numerics.logs import LOG_2, MAX_LOG
+from distkit.numerics.newton import newton
 
 OnScalar: TypeAlias = Callable[[float], float]
 
@@ -120,8 +121,19 @@ class Scalars:
         log_p, upper = p if is_log else math.log(p), name.endswith("sf")
         if log_p > -LOG_2:
             log_p, upper = math.log(-math.expm1(p) if is_log else 1 - p), not upper
-        log_tail, ends = law.scalar("logsf" if upper else "logcdf"), (law.domain.low, law.domain.high)
-        return solve_one(log_tail, law.scalar("logpdf"), log_p, upper, law.hook(start)(), *ends)
+        log_tail, log_density = law.scalar("logsf" if upper else "logcdf"), law.scalar("logpdf")
+
+        def step(x: float) -> tuple[float, bool]:
+            miss = (log := log_tail(x)) - log_p
+            change = float((miss if upper else -miss) * np.exp(log - log_density(x)))
+            # The last step counts only if it is too short to cross a kink to any effect.
+            is_short = abs(change) <= 1e-13 * abs(x)
+            is_last = abs(miss) < 1e-8 and (is_short or abs(miss) <= 2 * EPS) and log > -MAX_LOG
+            return 0.0 if is_last and not is_short else change, is_last
+
+        x, (low, high, _) = law.hook(start)(), law.domain
+        # From the mean, a quantile in the bulk takes about six steps.
+        return newton(step, x, low, high, max_steps=16) if x is not None and low < x < high else NAN
 
 
 def _as_scalar(value: Any) -> Any:
@@ -131,20 +143,3 @@ def _as_scalar(value: Any) -> Any:
     is_plain = type(value) in (float, int, np.ndarray) or isinstance(value, np.generic)
     array = np.asarray(value if is_plain else NAN)
     return np.float64(array.item()) if array.shape in ((), (1,)) and array.dtype.kind in "biuf" else NAN
-
-
-def solve_one(
-    log_tail: OnScalar, log_density: OnScalar, log_p: float, upper: bool, x: float | None, low: float, high: float
-) -> float:
-    """The x with log_tail(x) = log_p, by Newton's method from a start. NaN if it does not settle."""
-    for _ in range(16):  # from the mean, a quantile in the bulk takes about six
-        if x is None or not low < x < high:
-            break
-        miss = (log := log_tail(x)) - log_p
-        step = float((miss if upper else -miss) * np.exp(log - log_density(x)))
-        # The last step counts only if it is too short to cross a kink to any effect.
-        if abs(miss) < 1e-8 and (abs(step) <= 1e-13 * abs(x) or abs(miss) <= 2 * EPS) and log > -MAX_LOG:
-            return x + step if abs(step) <= 1e-13 * abs(x) else x
-        low, high = (x, high) if step > 0 else (low, x)
-        x = x + step if low < x + step < high else (low + high) / 2
-    return math.nan
