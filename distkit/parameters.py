@@ -13,6 +13,8 @@ from distkit.numerics.masks import unmasked
 
 #: Marks an instance whose scalar fields hold arrays, inside a `Batch`.
 BATCHED = "_dk_batched"
+#: A repr shows an array, a list or a tuple whole if it has at most this many elements.
+_LONGEST_SHOWN = 16
 
 
 @attrs.frozen
@@ -108,3 +110,24 @@ def frozen_array(values: ArrayLike) -> NDArray[np.float64]:
 def array_key(values: NDArray[Any]) -> tuple[tuple[int, ...], bytes]:
     """An attrs `eq` key that makes an array parameter comparable and hashable."""
     return values.shape, (values + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
+
+
+def abridged(values: object) -> str:
+    """The repr of a value, with an array written as a list, and a long array, list or tuple as `[a, b, ..., z]`."""
+
+    def shown(part: Any, limit: int) -> str:
+        if not (type(part) in (list, tuple) or (isinstance(part, np.ndarray) and part.ndim)):
+            return repr(part.tolist() if isinstance(part, np.ndarray | np.generic) else part)
+        if _size(part) > limit:
+            limit = 4  # along every axis from here down
+        if len(part) > limit:
+            items = [shown(part[0], limit), shown(part[1], limit), "...", shown(part[-1], limit)]
+        else:
+            items = [shown(item, limit) for item in part]
+        return f"({', '.join(items)}{',' * (len(part) == 1)})" if type(part) is tuple else f"[{', '.join(items)}]"
+
+    return shown(values, _LONGEST_SHOWN)
+
+
+def _size(part: Any) -> int:
+    return sum(map(_size, part)) if type(part) in (list, tuple) else part.size if isinstance(part, np.ndarray) else 1
