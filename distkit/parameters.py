@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.errors import ParameterError
+from distkit.numerics.doubles import HUGE
 from distkit.numerics.masks import unmasked
 
 #: Marks an instance whose scalar fields hold arrays, inside a `Batch`.
 BATCHED = "_dk_batched"
-#: A repr shows an array, a list or a tuple whole if it has at most this many elements.
+#: A repr shows an array, a list, a tuple or a dict whole if it has at most this many elements.
 _LONGEST_SHOWN = 16
 
 
@@ -22,7 +23,26 @@ class Range:
     """An attrs validator for a number, or an array of numbers, from `low` to `high`, both included.
 
     A scalar is stored back as a Python number, so that a float32 cannot drag a formula down to its
-    precision. A field annotated `float` or `int` takes scalars only.
+    precision. A field annotated `float` or `int` takes scalars only. `finite`, `positive`, `probability`
+    and the other ready-made validators are instances.
+
+    Parameters
+    ----------
+    low, high : float
+        The least and the greatest valid value. `fit` searches between them.
+    rule : str
+        The range in words, to follow "must be" in an error.
+    whole : bool, default False
+        Whether only whole numbers are valid. They are stored as `int`.
+
+    Examples
+    --------
+    >>> import attrs
+    >>> @attrs.frozen
+    ... class Die:
+    ...     faces: int = attrs.field(validator=dk.Range(2, 20, "from 2 to 20", whole=True))
+    >>> Die(6.0)
+    Die(faces=6)
     """
 
     low: float
@@ -32,7 +52,7 @@ class Range:
 
     def __call__(self, instance: object, field: "attrs.Attribute[Any]", value: Any) -> None:
         kind = type(value)
-        if (kind is float or kind is int) and self.low <= value <= self.high:  # construction is mostly this check
+        if (kind is float or kind is int) and self.low <= value <= self.high:  # the usual case, kept fast
             if kind is (int if self.whole else float):
                 return
             if field.type is float and not self.whole:
@@ -41,20 +61,35 @@ class Range:
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = unmasked(value, field.name).item()
         if isinstance(value, numbers.Real):
-            if not (self.low <= _python_number(value) <= self.high and not (self.whole and float(value) % 1)):
+            number: Any = value.item() if isinstance(value, np.generic) else value  # float32 would round the bounds
+            if not (self.low <= number <= self.high and not (self.whole and float(value) % 1)):
                 raise ParameterError(f"{field.name} must be {self.rule}, got {value}")
             integral = self.whole or (field.type in (int, "int") and not float(value) % 1)
             object.__setattr__(instance, field.name, math.floor(value) if integral else float(value))
         elif field.type in (float, int, "float", "int") and not getattr(instance, BATCHED, False):
-            raise ParameterError(f"{field.name} must be a single real number, got {value!r}")
+            raise ParameterError(f"{field.name} must be a single real number, got {abridged(value)}")
         else:
             self.check(field.name, value)
 
     def check(self, name: str, values: ArrayLike) -> None:
-        """Raise a `ParameterError` that names the first of `values` outside the range."""
+        """Raise a `ParameterError` that names the first of `values` outside the range.
+
+        Parameters
+        ----------
+        name : str
+            What the error calls the values.
+        values : array_like
+            A number, or an array of any shape.
+
+        Examples
+        --------
+        >>> dk.probability.check("p", [0.5, 2])
+        Traceback (most recent call last):
+        distkit.errors.ParameterError: p[1] must be in [0, 1], got 2.0
+        """
         array = unmasked(values, name)
         if array.dtype.kind not in "biuf":
-            raise ParameterError(f"{name} must be numeric, got {values!r}")
+            raise ParameterError(f"{name} must be numeric, got {abridged(values)}")
         array = array.astype(np.float64, copy=False)
         if not self.whole and array.size and self.low <= array.min() and array.max() <= self.high:
             return
@@ -66,16 +101,11 @@ class Range:
             raise ParameterError(f"{name}{index or ''} must be {self.rule}, got {array[tuple(index)]}")
 
 
-def _python_number(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
 _ABOVE_ZERO = math.nextafter(0.0, 1.0)
-_BELOW_INFINITY = math.nextafter(math.inf, 0.0)
 
-finite = Range(-_BELOW_INFINITY, _BELOW_INFINITY, "finite")
-positive = Range(_ABOVE_ZERO, _BELOW_INFINITY, "positive and finite")
-non_negative = Range(0.0, _BELOW_INFINITY, "finite and at least 0")
+finite = Range(-HUGE, HUGE, "finite")
+positive = Range(_ABOVE_ZERO, HUGE, "positive and finite")
+non_negative = Range(0.0, HUGE, "finite and at least 0")
 probability = Range(0.0, 1.0, "in [0, 1]")
 positive_probability = Range(_ABOVE_ZERO, 1.0, "in (0, 1]")
 # Doubles tell whole numbers apart only up to 2^53.
@@ -102,32 +132,41 @@ def frozen_array(values: ArrayLike) -> NDArray[np.float64]:
     except ParameterError:
         raise
     except (TypeError, ValueError) as error:
-        raise ParameterError(f"an array parameter must hold real numbers, got {values!r}") from error
+        raise ParameterError(f"an array parameter must hold real numbers, got {abridged(values)}") from error
     array.flags.writeable = False
     return array
 
 
 def array_key(values: NDArray[Any]) -> tuple[tuple[int, ...], bytes]:
-    """An attrs `eq` key that makes an array parameter comparable and hashable."""
+    """An attrs `eq` key that makes an array parameter comparable and hashable.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        The field's value, in `attrs.field(converter=frozen_array, eq=array_key)`.
+
+    Examples
+    --------
+    >>> dk.array_key(np.array([0.0, 1.0])) == dk.array_key(np.array([-0.0, 1.0]))
+    True
+    """
     return values.shape, (values + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
 
 
-def abridged(values: object) -> str:
-    """The repr of a value, with an array written as a list, and a long array, list or tuple as `[a, b, ..., z]`."""
-
-    def shown(part: Any, limit: int) -> str:
-        if not (type(part) in (list, tuple) or (isinstance(part, np.ndarray) and part.ndim)):
-            return repr(part.tolist() if isinstance(part, np.ndarray | np.generic) else part)
-        if _size(part) > limit:
-            limit = 4  # along every axis from here down
-        if len(part) > limit:
-            items = [shown(part[0], limit), shown(part[1], limit), "...", shown(part[-1], limit)]
-        else:
-            items = [shown(item, limit) for item in part]
-        return f"({', '.join(items)}{',' * (len(part) == 1)})" if type(part) is tuple else f"[{', '.join(items)}]"
-
-    return shown(values, _LONGEST_SHOWN)
+def abridged(values: Any, limit: int = _LONGEST_SHOWN) -> str:
+    """`repr`, but with an array written as a list, and a long array, list, tuple or dict as `[a, b, ..., z]`."""
+    kind = type(values)
+    if not (kind in (list, tuple, dict) or (isinstance(values, np.ndarray) and values.ndim)):
+        return repr(values.tolist() if isinstance(values, np.ndarray | np.generic) else values)
+    limit = 4 if _size(values) > limit else limit  # a large matrix is cut along every axis
+    keys = list(values) if kind is dict else range(len(values))
+    shown = [keys[0], keys[1], keys[-1]] if len(keys) > limit else keys
+    items = [f"{key!r}: " * (kind is dict) + abridged(values[key], limit) for key in shown]
+    text = ", ".join([*items[:2], "...", items[2]] if len(keys) > limit else items)
+    return f"({text}{',' * (len(keys) == 1)})" if kind is tuple else f"{{{text}}}" if kind is dict else f"[{text}]"
 
 
-def _size(part: Any) -> int:
-    return sum(map(_size, part)) if type(part) in (list, tuple) else part.size if isinstance(part, np.ndarray) else 1
+def _size(values: Any) -> int:
+    if type(values) in (list, tuple):
+        return sum(map(_size, values))
+    return values.size if isinstance(values, np.ndarray) else 1

@@ -17,6 +17,16 @@ class Bernoulli(Discrete):
     """1 with probability p, and otherwise 0.
 
     In SciPy: `bernoulli(p)`.
+
+    Parameters
+    ----------
+    p : float
+        The probability of a 1, in [0, 1].
+
+    Examples
+    --------
+    >>> round(dk.Bernoulli(0.3).pmf(0), 6)
+    0.7
     """
 
     p: float = attrs.field(validator=probability)
@@ -26,6 +36,13 @@ class Bernoulli(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(0, 1), or the one value that is certain if p is 0 or 1.
+
+        Examples
+        --------
+        >>> dk.Bernoulli(1).support
+        (1.0, 1.0)
+        """
         return 1.0 * (self.p == 1), 1.0 * (self.p > 0)
 
     def _pmf(self, k: Array, /) -> Array:

@@ -17,6 +17,16 @@ class Beta(Continuous):
     """Density x^(a - 1) (1 - x)^(b - 1) / B(a, b) on [0, 1].
 
     In SciPy: `beta(a, b)`.
+
+    Parameters
+    ----------
+    a, b : float
+        The shapes; positive. The mean is a / (a + b).
+
+    Examples
+    --------
+    >>> round(dk.Beta(2, 1).cdf(0.5), 6)  # x²
+    0.25
     """
 
     a: float = attrs.field(validator=positive)

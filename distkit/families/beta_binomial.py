@@ -19,6 +19,18 @@ class BetaBinomial(Discrete):
     """A binomial whose p is a Beta(a, b) draw: mass C(n, k) B(k + a, n - k + b) / B(a, b) on k = 0, ..., n.
 
     In SciPy: `betabinom(n, a, b)`.
+
+    Parameters
+    ----------
+    n : int
+        The number of trials, from 0 to 2^53.
+    a, b : float
+        The shapes of the beta distribution; positive.
+
+    Examples
+    --------
+    >>> round(dk.BetaBinomial(4, 1, 1).pmf(3), 6)  # uniform on 0, ..., 4
+    0.2
     """
 
     n: int = attrs.field(validator=count)
@@ -29,10 +41,24 @@ class BetaBinomial(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(0, n).
+
+        Examples
+        --------
+        >>> dk.BetaBinomial(4, 1, 1).support
+        (0.0, 4.0)
+        """
         return 0.0, 1.0 * self.n
 
     @property
     def points(self) -> ArrayLike:
+        """The mean, as a hint to where the mass lies when n is large.
+
+        Examples
+        --------
+        >>> dk.BetaBinomial(4, 1, 1).points
+        [2.0]
+        """
         return [self._mean()]
 
     def _logpmf(self, k: Array, /) -> Array:
@@ -53,5 +79,5 @@ class BetaBinomial(Discrete):
 
     def _skewness(self) -> float:
         total, variance = self.a + self.b, self._var()
-        tilt = (self.b - self.a) / total * ((total + 2 * self.n) / (total + 2))
-        return tilt / math.sqrt(variance) if variance else math.nan
+        asymmetry = (self.b - self.a) / total * ((total + 2 * self.n) / (total + 2))
+        return asymmetry / math.sqrt(variance) if variance else math.nan

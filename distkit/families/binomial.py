@@ -22,6 +22,18 @@ class Binomial(Discrete):
     """The successes in n trials: mass C(n, k) p^k (1 - p)^(n - k) on k = 0, ..., n.
 
     In SciPy: `binom(n, p)`.
+
+    Parameters
+    ----------
+    n : int
+        The number of trials, from 0 to 2^53.
+    p : float
+        The probability of success in each, in [0, 1].
+
+    Examples
+    --------
+    >>> round(dk.Binomial(4, 0.5).pmf(2), 6)  # 6 / 16
+    0.375
     """
 
     n: int = attrs.field(validator=count)
@@ -32,6 +44,13 @@ class Binomial(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(0, n), or the one value that is certain if p is 0 or 1.
+
+        Examples
+        --------
+        >>> dk.Binomial(4, 0.5).support
+        (0.0, 4.0)
+        """
         return 1.0 * self.n * (self.p == 1), 1.0 * self.n * (self.p > 0)
 
     def _logpmf(self, k: Array, /) -> Array:
@@ -50,6 +69,7 @@ class Binomial(Discrete):
         return self._tail(beta.lower.log, k, -math.inf)
 
     def _tail(self, incomplete: Callable[..., Array], k: Array, at_top: float) -> Array:
+        """An incomplete beta function at (p; k + 1, n - k), and `at_top` at the greatest k."""
         below_top = k < self.support[1]
         return patch(full(k, at_top), below_top, incomplete, full(k, self.p), k + 1, self.n - k)
 
@@ -57,16 +77,16 @@ class Binomial(Discrete):
         return self._tail(beta.lower.kernel_ratio, k, math.inf) / greater(self.n - k, 1.0) / self.p
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(scipy.special.ndtri(p))
+        return self._approximate_quantile(scipy.special.ndtri(p))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(-scipy.special.ndtri(q))
+        return self._approximate_quantile(-scipy.special.ndtri(q))
 
-    def _near_quantile(self, z: Array) -> Array:
-        """Cornish and Fisher's expansion, with z held where its parabola still rises."""
-        std, tilt = np.sqrt(self._var()), 1 - 2 * self.p
-        z = choose(tilt * z < -2 * std, -2 * std / tilt, z)
-        return clamp(np.floor(self._mean() + std * z + tilt * (z * z - 1) / 6 + 0.5), *self.support)
+    def _approximate_quantile(self, z: Array) -> Array:
+        """Cornish and Fisher's expansion, which is a parabola in z, with z kept to its increasing side."""
+        std, asymmetry = np.sqrt(self._var()), 1 - 2 * self.p
+        z = choose(asymmetry * z < -2 * std, -2 * std / asymmetry, z)
+        return clamp(np.floor(self._mean() + std * z + asymmetry * (z * z - 1) / 6 + 0.5), *self.support)
 
     def _sample(self, size: int, rng: Generator, /) -> Any:
         if (is_ordinary := self.n < _HUGE_N) is True or np.all(is_ordinary):

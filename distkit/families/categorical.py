@@ -6,28 +6,28 @@ from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
 from distkit.errors import ParameterError
-from distkit.families.shared.checks import as_weights, show_array
-from distkit.families.shared.listed import Listed
+from distkit.families.shared.checks import as_weights
+from distkit.families.shared.finite_support import FiniteSupport
 from distkit.numerics.arrays import Array
 from distkit.numerics.labels import axes_of
-from distkit.parameters import Range, array_key
+from distkit.parameters import Range, abridged, array_key
 
 
 def _as_weights_by_outcome(weights: ArrayLike) -> Array:
-    """`value_counts()` labels each count by its outcome, and sorts them by size."""
+    """Refuse a Series whose labels are outcomes in another order, such as the result of pandas' `value_counts()`."""
     array = as_weights(weights)
     for labels in axes_of(weights):
         outcomes = np.arange(array.size)
         if labels.dtype.kind in "biuf" and np.isin(labels, outcomes).any() and (labels != outcomes).any():
             raise ParameterError(
-                f"weights are for the outcomes 0, 1, ... in turn, but are labelled {repr(labels.tolist())[:80]}; use "
+                f"weights are for the outcomes 0, 1, ... in turn, but are labelled {abridged(labels)}; use "
                 "`Empirical(weights.index, weights)` for mass on the labels, or `weights.to_numpy()` to go by position"
             )
     return array
 
 
 @attrs.frozen
-class Categorical(Listed, Discrete):
+class Categorical(FiniteSupport, Discrete):
     """Mass on 0, 1, ... in proportion to the weights.
 
     In SciPy: `rv_discrete(values=(range(len(weights)), weights / sum(weights)))`.
@@ -35,7 +35,8 @@ class Categorical(Listed, Discrete):
     Parameters
     ----------
     weights : array_like
-        One for each outcome in turn. A pandas Series whose labels name the outcomes in another order is refused.
+        One for each outcome in turn; at least 0, with a positive, finite sum. A pandas Series whose labels name the
+        outcomes in another order is refused.
 
     Examples
     --------
@@ -43,9 +44,9 @@ class Categorical(Listed, Discrete):
     0.75
     """
 
-    weights: Array = attrs.field(converter=_as_weights_by_outcome, eq=array_key, repr=show_array)
+    weights: Array = attrs.field(converter=_as_weights_by_outcome, eq=array_key, repr=abridged)
 
-    def _listing(self) -> tuple[Array, Array]:
+    def _values_and_weights(self) -> tuple[Array, Array]:
         return np.arange(self.weights.size, dtype=np.float64), self.weights
 
     @classmethod

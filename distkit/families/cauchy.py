@@ -16,6 +16,18 @@ class Cauchy(Symmetric):
     """Density 1 / (π scale (1 + z²)) with z = (x - loc) / scale.
 
     In SciPy: `cauchy(loc, scale)`.
+
+    Parameters
+    ----------
+    loc : float, default 0
+        The median; finite.
+    scale : float, default 1
+        Half the interquartile range; positive.
+
+    Examples
+    --------
+    >>> round(dk.Cauchy(1, 2).cdf(3), 6)
+    0.75
     """
 
     loc: float = attrs.field(default=0.0, validator=finite)
@@ -23,17 +35,17 @@ class Cauchy(Symmetric):
 
     _is_smooth = True
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         """For z of either sign."""
         return patch(0.5 - np.arctan(z) / math.pi, z > 8, lambda z: np.arctan(1 / z) / math.pi, z)
 
     def _tail(self, z: Array, log: bool) -> Array:
-        return super()._tail(z, log) if log else self._beyond(z)
+        return super()._tail(z, log) if log else self._standard_sf(z)
 
-    def _log_beyond(self, z: Array) -> Array:
+    def _standard_logsf(self, z: Array) -> Array:
         return np.log(np.arctan2(1, z)) - math.log(math.pi)
 
-    def _distance(self, tail: Array) -> Array:
+    def _standard_isf(self, tail: Array) -> Array:
         """tan(π t) has lost digits near t = 1/2."""
         return patch(1 / np.tan(math.pi * tail), tail > 0.48, lambda t: np.tan(math.pi * (0.5 - t)), tail)
 
@@ -52,16 +64,15 @@ class Cauchy(Symmetric):
         return self.loc + self.scale * rng.standard_cauchy(count)
 
     def _logcdf(self, x: Array, /) -> Array:
-        return self._beyond_overflow(super()._logcdf(x), x)
+        return self._with_far_tail(super()._logcdf(x), x)
 
     def _logsf(self, x: Array, /) -> Array:
-        return self._beyond_overflow(super()._logsf(x), x)
+        return self._with_far_tail(super()._logsf(x), x)
 
-    def _beyond_overflow(self, logs: Array, x: Array) -> Array:
+    def _with_far_tail(self, logs: Array, x: Array) -> Array:
         """Where z overflows, the tail is 1 / (π z)."""
-        return patch(
-            logs, logs < -MAX_LOG, lambda gap, s: np.log(s / math.pi) - np.log(abs(gap)), x - self.loc, self.scale
-        )
+        gap = x - self.loc
+        return patch(logs, logs < -MAX_LOG, lambda gap, s: np.log(s / math.pi) - np.log(abs(gap)), gap, self.scale)
 
     def _moment(self, order: float, /) -> float | None:
         return None if order < 1 or order % 1 else math.nan if order % 2 else math.inf

@@ -17,6 +17,16 @@ class DiscreteUniform(Discrete):
     """Equal mass on low, ..., high, both included.
 
     In SciPy: `randint(low, high + 1)`.
+
+    Parameters
+    ----------
+    low, high : int
+        The least and the greatest value, from -2^53 to 2^53, with low <= high.
+
+    Examples
+    --------
+    >>> round(dk.DiscreteUniform(1, 6).cdf(3), 6)
+    0.5
     """
 
     low: int = attrs.field(validator=integer)
@@ -30,6 +40,13 @@ class DiscreteUniform(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(low, high), as floats.
+
+        Examples
+        --------
+        >>> dk.DiscreteUniform(1, 6).support
+        (1.0, 6.0)
+        """
         return 1.0 * self.low, 1.0 * self.high
 
     @property

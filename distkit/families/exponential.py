@@ -19,6 +19,16 @@ class Exponential(Continuous):
     """Density rate · exp(-rate · x) on x >= 0, with mean 1 / rate.
 
     In SciPy: `expon(scale=1 / rate)`.
+
+    Parameters
+    ----------
+    rate : float
+        Events per unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.Exponential(rate=2).sf(0.5), 6)  # 1 / e
+    0.367879
     """
 
     rate: float = attrs.field(validator=positive)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from distkit.families.shared.by_odds import ByOdds
+from distkit.families.shared.beta_like import BetaLike
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import beta, odds
 from distkit.numerics.arrays import Array, Values
@@ -15,10 +15,20 @@ from distkit.parameters import positive
 
 
 @attrs.frozen
-class F(ByOdds, RawMoments):
+class F(BetaLike, RawMoments):
     """The ratio of two chi-squared draws, each over its degrees of freedom.
 
     In SciPy: `f(df1, df2)`.
+
+    Parameters
+    ----------
+    df1, df2 : float
+        The degrees of freedom of the numerator and of the denominator; positive.
+
+    Examples
+    --------
+    >>> round(dk.F(2, 2).cdf(3), 6)  # x / (1 + x)
+    0.75
     """
 
     df1: float = attrs.field(validator=positive)

@@ -15,6 +15,18 @@ class Gamma(GammaLike):
     """Density z^(shape - 1) exp(-z) / (scale Γ(shape)) with z = x / scale, on x >= 0.
 
     In SciPy: `gamma(shape, scale=scale)`.
+
+    Parameters
+    ----------
+    shape : float
+        Positive. The mean is shape · scale.
+    scale : float, default 1
+        The reciprocal of the rate; positive.
+
+    Examples
+    --------
+    >>> round(dk.Gamma(shape=2, scale=3).sf(3), 6)  # 2 / e
+    0.735759
     """
 
     shape: float = attrs.field(validator=positive)

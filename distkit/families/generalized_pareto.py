@@ -4,7 +4,7 @@ from typing import Any
 import attrs
 from numpy.random import Generator
 
-from distkit.families.shared.extreme_value import Stretched
+from distkit.families.shared.extreme_value import WithTailIndex
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
 from distkit.numerics.elementwise import greater, patch
@@ -13,10 +13,24 @@ from distkit.parameters import finite, positive
 
 
 @attrs.frozen(kw_only=True)
-class GeneralizedPareto(Stretched):
+class GeneralizedPareto(WithTailIndex):
     """Survival function (1 + xi z)^(-1 / xi) with z = (x - loc) / scale, on x >= loc. A positive xi is the heavy tail.
 
     In SciPy: `genpareto(xi, loc, scale)`.
+
+    Parameters
+    ----------
+    xi : float
+        The shape; finite. At 0 the distribution is exponential, and below 0 it ends at loc - scale / xi.
+    loc : float, default 0
+        The threshold; finite.
+    scale : float, default 1
+        The unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.GeneralizedPareto(xi=0.5).sf(2), 6)  # 2^-2
+    0.25
     """
 
     xi: float = attrs.field(validator=finite)
@@ -27,29 +41,36 @@ class GeneralizedPareto(Stretched):
 
     @property
     def support(self) -> tuple[float, float]:
+        """From loc to infinity, or to loc - scale / xi if xi < 0.
+
+        Examples
+        --------
+        >>> dk.GeneralizedPareto(xi=0.5, loc=1).support
+        (1.0, inf)
+        """
         return self.loc, self._end(-1, math.inf)
 
     def _logpdf(self, x: Array, /) -> Array:
-        return self._log_tail_density(self._reduced(x))
+        return self._log_tail_density(self._to_standard(x))
 
     def _logsf(self, x: Array, /) -> Array:
-        return -self._reduced(x)
+        return -self._to_standard(x)
 
     def _cdf(self, x: Array, /) -> Array:
         return one_minus_exp(GeneralizedPareto._logsf(self, x))
 
     def _logcdf(self, x: Array, /) -> Array:
-        y = self._reduced(x)
+        y = self._to_standard(x)
         return patch(log1mexp(-y), y < TINY, log_quotient, x - self.loc, self.scale)
 
     def _hazard(self, x: Array, /) -> Array:
         return 1 / greater(self.scale + self.xi * (x - self.loc), 0.0)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        return self._restored(-log_q)
+        return self._from_standard(-log_q)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return self._restored(rng.standard_exponential(count))
+        return self._from_standard(rng.standard_exponential(count))
 
     def _mean(self) -> float:
         return self.loc + self.scale / (1 - self.xi) if self.xi < 1 else math.inf

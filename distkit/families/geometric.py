@@ -18,6 +18,16 @@ class Geometric(Discrete):
     """The number of trials up to and including the first success: mass p (1 - p)^(k - 1) on k = 1, 2, ...
 
     In SciPy: `geom(p)`.
+
+    Parameters
+    ----------
+    p : float
+        The probability of success in each trial, in (0, 1].
+
+    Examples
+    --------
+    >>> round(dk.Geometric(0.5).pmf(3), 6)
+    0.125
     """
 
     p: float = attrs.field(validator=positive_probability)
@@ -26,6 +36,13 @@ class Geometric(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(1, inf), or (1, 1) if p is 1.
+
+        Examples
+        --------
+        >>> dk.Geometric(0.5).support
+        (1.0, inf)
+        """
         high: Any = choose(self.p == 1, 1.0, math.inf)
         return 1.0, high
 
@@ -46,7 +63,7 @@ class Geometric(Discrete):
         return greater(np.ceil(log_q / np.log1p(-self.p)), 1.0)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
-        # From 1/3 up NumPy searches, which is faster. Below, it can give 0, and it clips at the top of int64.
+        # NumPy's sampler is the faster for p > 1/3. Below, it can give 0, and it clips at the top of int64.
         if type(self.p) is float and self.p > 1 / 3:
             return rng.geometric(self.p, count)
         out = np.empty(count, np.int64)
@@ -58,7 +75,7 @@ class Geometric(Discrete):
         return out
 
     def _generating_function(self, z: Any, /) -> Any:
-        """p z / (1 - q z) is a product over the binary digits of N - 1, which are independent."""
+        """E z^X = p z / (1 - (1 - p) z), as a product over the binary digits of X - 1, which are independent."""
         total, power, log_odds = z, z, math.log1p(-self.p) if self.p < 1 else -math.inf
         while log_odds > -45:  # a digit that is set less often than 3e-20 is left out
             total *= power.polynomial([scipy.special.expit(-log_odds), scipy.special.expit(log_odds)])

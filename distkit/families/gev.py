@@ -9,6 +9,20 @@ class GEV(ExtremeValue):
     """Cdf exp(-(1 + xi z)^(-1 / xi)) with z = (x - loc) / scale. A positive xi is the heavy tail.
 
     In SciPy, with the opposite sign: `genextreme(-xi, loc, scale)`.
+
+    Parameters
+    ----------
+    xi : float
+        The shape; finite. At 0 the distribution is Gumbel's, and below 0 it ends at loc - scale / xi.
+    loc : float, default 0
+        Where the cdf is 1 / e; finite.
+    scale : float, default 1
+        The unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.GEV(xi=0.5).cdf(2), 6)  # exp(-1 / 4)
+    0.778801
     """
 
     xi: float = attrs.field(validator=finite)

@@ -15,6 +15,18 @@ class Gumbel(ExtremeValue):
     """Cdf exp(-exp(-z)) with z = (x - loc) / scale: the law of a maximum.
 
     In SciPy: `gumbel_r(loc, scale)`.
+
+    Parameters
+    ----------
+    loc : float, default 0
+        The mode; finite.
+    scale : float, default 1
+        The unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.Gumbel(10, 3).cdf(10), 6)  # 1 / e
+    0.367879
     """
 
     loc: float = attrs.field(default=0.0, validator=finite)
@@ -24,14 +36,14 @@ class Gumbel(ExtremeValue):
     xi = 0.0
     support = (-math.inf, math.inf)
 
-    def _reduced(self, x: Array) -> Array:
+    def _to_standard(self, x: Array) -> Array:
         return (x - self.loc) / self.scale
 
     def _log_tail_density(self, y: Array) -> Array:
         return -np.log(self.scale) - y  # type: ignore[no-any-return]
 
-    def _restored(self, y: Array) -> Array:
+    def _from_standard(self, y: Array) -> Array:
         return self.loc + self.scale * y
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
-        return self._restored(-np.log(rng.standard_exponential(count) + TINY))
+        return self._from_standard(-np.log(rng.standard_exponential(count) + TINY))

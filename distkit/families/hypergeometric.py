@@ -18,6 +18,18 @@ class Hypergeometric(Discrete):
     """The good items among `draws` taken without replacement: mass C(good, k) C(bad, draws - k) / C(good + bad, draws).
 
     In SciPy: `hypergeom(good + bad, good, draws)`.
+
+    Parameters
+    ----------
+    good, bad : int
+        How many items of each kind there are, from 0 to 2^53.
+    draws : int
+        How many are taken, from 0 to good + bad.
+
+    Examples
+    --------
+    >>> round(dk.Hypergeometric(good=2, bad=3, draws=2).pmf(2), 6)  # 2/5 · 1/4
+    0.1
     """
 
     good: int = attrs.field(validator=count)
@@ -32,10 +44,24 @@ class Hypergeometric(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(max(draws - bad, 0), min(draws, good)).
+
+        Examples
+        --------
+        >>> dk.Hypergeometric(good=3, bad=3, draws=4).support == (1, 3)
+        True
+        """
         return 1.0 * np.maximum(self.draws - self.bad, 0), 1.0 * np.minimum(self.draws, self.good)
 
     @property
     def points(self) -> ArrayLike:
+        """The mean, as a hint to where the mass lies when the counts are large.
+
+        Examples
+        --------
+        >>> dk.Hypergeometric(good=3, bad=3, draws=4).points
+        [2.0]
+        """
         return [self._mean()]
 
     def _logpmf(self, k: Array, /) -> Array:

@@ -18,9 +18,21 @@ from distkit.parameters import positive
 
 @attrs.frozen(kw_only=True)
 class InverseGamma(RawMoments):
-    """scale over a standard gamma draw: density z^(shape + 1) exp(-z) / (scale Γ(shape)) with z = scale / x.
+    """`scale` over a standard gamma draw: density z^(shape + 1) exp(-z) / (scale Γ(shape)) with z = scale / x.
 
     In SciPy: `invgamma(shape, scale=scale)`.
+
+    Parameters
+    ----------
+    shape : float
+        Positive. Moments exist below this order.
+    scale : float, default 1
+        The unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.InverseGamma(shape=1, scale=2).cdf(2), 6)  # 1 / e
+    0.367879
     """
 
     shape: float = attrs.field(validator=positive)
@@ -39,9 +51,8 @@ class InverseGamma(RawMoments):
             return choose(x > 0, gamma.log_density(full(x, s), a, x) + log_quotient(full(x, s), x), -np.inf)
 
         z = self.scale / x
-        logs = gamma.log_density(z, self.shape + 2, 1.0) + (
-            np.log(self.shape) + np.log1p(self.shape) - np.log(self.scale)
-        )
+        log_factor = np.log(self.shape) + np.log1p(self.shape) - np.log(self.scale)
+        logs = gamma.log_density(z, self.shape + 2, 1.0) + log_factor
         return patch(logs, outside(z, TINY, HUGE), far, x, self.shape, self.scale)
 
     def _cdf(self, x: Array, /) -> Array:
@@ -63,6 +74,7 @@ class InverseGamma(RawMoments):
         return self._inverted(gamma.quantile(q, self.shape, 1.0, from_above=False))
 
     def _inverted(self, z: Array) -> Array:
+        """NaN where z has underflowed, which asks for a search."""
         return choose(z > TINY, self.scale / z, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:

@@ -19,6 +19,18 @@ class InverseGaussian(Continuous):
     """Density √(shape / (2π x³)) exp(-shape (x - mu)² / (2 mu² x)) on x >= 0, with mean mu.
 
     In SciPy: `invgauss(mu / shape, scale=shape)`. NumPy calls it `wald`.
+
+    Parameters
+    ----------
+    mu : float
+        The mean; positive.
+    shape : float
+        Often written λ; positive. The variance is mu³ / shape.
+
+    Examples
+    --------
+    >>> round(dk.InverseGaussian(mu=1, shape=1).pdf(1), 6)  # 1 / √(2π)
+    0.398942
     """
 
     mu: float = attrs.field(validator=positive)
@@ -28,20 +40,20 @@ class InverseGaussian(Continuous):
     _cost = "costly"
     support = (0.0, math.inf)
 
-    def _standard(self, x: Array) -> tuple[Array, Array]:
-        """The tails are exp(-a²) (erfcx(∓a) ± erfcx(a + width)) / 2."""
+    def _erfc_arguments(self, x: Array) -> tuple[Array, Array]:
+        """(a, width), in which the tails are exp(-a²) (erfcx(∓a) ± erfcx(a + width)) / 2."""
         root = np.sqrt(self.shape / 2) / np.sqrt(x)
         return root * ((x - self.mu) / self.mu), 2 * root
 
     def _logpdf(self, x: Array, /) -> Array:
-        a, _ = self._standard(x)
+        a, _ = self._erfc_arguments(x)
         return patch((np.log(self.shape) / 2 - LOG_SQRT_2PI) - 1.5 * np.log(x) - a * a, x == 0, lambda: -np.inf)
 
     def _cdf(self, x: Array, /) -> Array:
-        return _lower(*self._standard(x))
+        return _lower(*self._erfc_arguments(x))
 
     def _sf(self, x: Array, /) -> Array:
-        a, width = self._standard(x)
+        a, width = self._erfc_arguments(x)
         first = scipy.special.ndtr(-math.sqrt(2) * a)
         tail = first - _reflection(a, width)
         return patch(tail, (tail < first / 16) | (a > 4), lambda a, width: np.exp(_log_upper(a, width)), a, width)
@@ -51,13 +63,13 @@ class InverseGaussian(Continuous):
             logs = np.log((scipy.special.erfcx(-a) + scipy.special.erfcx(a + width)) / 2) - a * a
             return choose(a > -np.inf, logs, -np.inf)
 
-        a, width = self._standard(x)
+        a, width = self._erfc_arguments(x)
         tail = _lower(a, width)
         logs = patch(np.log(tail), tail > 0.98, lambda a, width: log1mexp(_log_upper(a, width)), a, width)
         return patch(logs, tail < 1e-280, far, a, width)
 
     def _logsf(self, x: Array, /) -> Array:
-        a, width = self._standard(x)
+        a, width = self._erfc_arguments(x)
         lower = _lower(a, width)
         return patch(log1p(-lower), lower > 0.95, _log_upper, a, width)
 
@@ -65,7 +77,7 @@ class InverseGaussian(Continuous):
         def far(a: Array, width: Array, x: Array) -> Array:
             return width / x / math.sqrt(math.pi) / normal.erfcx_drop(a, width)
 
-        a, width = self._standard(x)
+        a, width = self._erfc_arguments(x)
         return patch(np.exp(InverseGaussian._logpdf(self, x)) / InverseGaussian._sf(self, x), a > 2, far, a, width, x)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
@@ -96,7 +108,7 @@ class InverseGaussian(Continuous):
 
 
 def _reflection(a: Array, width: Array) -> Array:
-    """What the paths that have touched the barrier and turned back add to the lower tail."""
+    """The second term of the cdf, exp(2 shape / mu) Φ(-√2 (a + width)), in a form that does not overflow."""
     return choose(width < np.inf, np.exp(-a * a) * scipy.special.erfcx(a + width) / 2, 0.0)
 
 

@@ -17,6 +17,18 @@ class Laplace(Symmetric):
     """Density exp(-|x - loc| / scale) / (2 scale).
 
     In SciPy: `laplace(loc, scale)`.
+
+    Parameters
+    ----------
+    loc : float, default 0
+        The centre; finite.
+    scale : float, default 1
+        The mean distance from the centre; positive.
+
+    Examples
+    --------
+    >>> round(dk.Laplace(1, 2).sf(3), 6)  # 1 / (2e)
+    0.18394
     """
 
     loc: float = attrs.field(default=0.0, validator=finite)
@@ -27,13 +39,13 @@ class Laplace(Symmetric):
     def _log_density(self, z: Array) -> Array:
         return -z - LOG_2
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         return np.exp(-z) / 2
 
-    def _log_beyond(self, z: Array) -> Array:
+    def _standard_logsf(self, z: Array) -> Array:
         return -z - LOG_2
 
-    def _distance(self, tail: Array) -> Array:
+    def _standard_isf(self, tail: Array) -> Array:
         return -np.log(2 * tail)
 
     def _hazard(self, x: Array, /) -> Array:

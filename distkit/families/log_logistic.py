@@ -15,6 +15,18 @@ class LogLogistic(BurrLike):
     """Survival function 1 / (1 + (x / scale)^shape) on x >= 0.
 
     In SciPy: `fisk(shape, scale=scale)`.
+
+    Parameters
+    ----------
+    shape : float
+        Positive. Moments exist below this order.
+    scale : float, default 1
+        The median; positive.
+
+    Examples
+    --------
+    >>> round(dk.LogLogistic(shape=2).sf(3), 6)  # 1 / (1 + 3²)
+    0.1
     """
 
     shape: float = attrs.field(validator=positive)
@@ -25,6 +37,13 @@ class LogLogistic(BurrLike):
 
     @property
     def c(self) -> float:
+        """Its c as a `Burr` distribution with k = 1, which is `shape`.
+
+        Examples
+        --------
+        >>> dk.LogLogistic(shape=2).c
+        2.0
+        """
         return self.shape
 
     def _cdf(self, x: Array, /) -> Array:

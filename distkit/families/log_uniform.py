@@ -20,6 +20,16 @@ class LogUniform(RawMoments):
     """Density 1 / (x log(high / low)) on [low, high].
 
     In SciPy: `loguniform(low, high)`.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends; finite, with 0 < low < high.
+
+    Examples
+    --------
+    >>> round(dk.LogUniform(1, 100).median(), 6)
+    10.0
     """
 
     low: float = attrs.field(validator=positive)
@@ -33,29 +43,36 @@ class LogUniform(RawMoments):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(low, high).
+
+        Examples
+        --------
+        >>> dk.LogUniform(1, 100).support
+        (1.0, 100.0)
+        """
         return self.low, self.high
 
     @lazy
-    def _length(self) -> Any:
+    def _log_width(self) -> Any:
         return log_above(np.asarray(self.high)[()], self.low)
 
     def _pdf(self, x: Array, /) -> Array:
-        return 1 / self._length / x  # type: ignore[no-any-return]
+        return 1 / self._log_width / x  # type: ignore[no-any-return]
 
     def _logpdf(self, x: Array, /) -> Array:
-        return -np.log(x) - np.log(self._length)  # type: ignore[no-any-return]
+        return -np.log(x) - np.log(self._log_width)  # type: ignore[no-any-return]
 
     def _cdf(self, x: Array, /) -> Array:
-        return log_above(x, self.low) / self._length  # type: ignore[no-any-return]
+        return log_above(x, self.low) / self._log_width  # type: ignore[no-any-return]
 
     def _sf(self, x: Array, /) -> Array:
-        return log_above(full(x, self.high), x) / self._length  # type: ignore[no-any-return]
+        return log_above(full(x, self.high), x) / self._log_width  # type: ignore[no-any-return]
 
     def _ppf(self, p: Array, /) -> Array:
-        return _along(p, self.low, self.high, self._length)
+        return _interpolate(p, self.low, self.high, self._log_width)
 
     def _isf(self, q: Array, /) -> Array:
-        return _along(q, self.high, self.low, -self._length)
+        return _interpolate(q, self.high, self.low, -self._log_width)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return lesser(self._ppf(rng.random(count)), self.high)
@@ -65,23 +82,23 @@ class LogUniform(RawMoments):
         return self.high
 
     def _log_moment(self, order: float) -> float:
-        exponent = order * self._length
+        exponent = order * self._log_width
         return float(np.log(scipy.special.exprel(-abs(exponent))) - min(exponent, 0))
 
     def _mode(self) -> float:
         return self.low
 
     def _entropy(self) -> float:
-        return (math.log(self.low) + math.log(self.high)) / 2 + math.log(self._length)
+        return (math.log(self.low) + math.log(self.high)) / 2 + math.log(self._log_width)
 
     @classmethod
     def _likeliest_ends(cls, data: Array, /) -> dict[str, Any]:
         return {"low": data.min(), "high": data.max()}
 
 
-def _along(p: Array, start: Values, end: Values, length: Values) -> Array:
-    """A long way is measured from its nearer end, since exp costs its argument in ulps."""
-    x = start * np.exp(p * length)
-    if not any_set(is_long := (length > 30) | (length < -30)):
+def _interpolate(p: Array, start: Values, end: Values, log_width: Values) -> Array:
+    """start · exp(p · log_width). A wide range is measured from its nearer end, since exp(t) is in error by t ulps."""
+    x = start * np.exp(p * log_width)
+    if not any_set(is_wide := (log_width > 30) | (log_width < -30)):
         return x
-    return patch(x, is_long & (p > 0.5), lambda p, end, length: end * np.exp((p - 1) * length), p, end, length)
+    return patch(x, is_wide & (p > 0.5), lambda p, end, log_width: end * np.exp((p - 1) * log_width), p, end, log_width)

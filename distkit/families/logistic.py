@@ -16,6 +16,18 @@ class Logistic(Symmetric):
     """Cdf 1 / (1 + exp(-z)) with z = (x - loc) / scale.
 
     In SciPy: `logistic(loc, scale)`.
+
+    Parameters
+    ----------
+    loc : float, default 0
+        The centre; finite.
+    scale : float, default 1
+        The standard deviation times √3 / π; positive.
+
+    Examples
+    --------
+    >>> round(dk.Logistic().ppf(0.75), 6)  # log 3
+    1.098612
     """
 
     loc: float = attrs.field(default=0.0, validator=finite)
@@ -30,18 +42,17 @@ class Logistic(Symmetric):
         z = abs((x - self.loc) / self.scale)
         odds = np.exp(-z)
         total = 1 + odds
-        return patch(
-            odds / (total * total) / self.scale, z > MAX_LOG, lambda z, s: np.exp(-z - np.log(s)), z, self.scale
-        )
+        density = odds / (total * total) / self.scale
+        return patch(density, z > MAX_LOG, lambda z, s: np.exp(-z - np.log(s)), z, self.scale)
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         """For z of either sign."""
         return 1 / (1 + np.exp(z))  # type: ignore[no-any-return]
 
     def _tail(self, z: Array, log: bool) -> Array:
-        return -greater(z, 0.0) - log1p(np.exp(-abs(z))) if log else self._beyond(z)
+        return -greater(z, 0.0) - log1p(np.exp(-abs(z))) if log else self._standard_sf(z)
 
-    def _standard_quantile(self, p: Array) -> Array:
+    def _standard_ppf(self, p: Array) -> Array:
         return log_ratio(p, 1 - p)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:

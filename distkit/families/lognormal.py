@@ -18,6 +18,18 @@ class LogNormal(NormalLike):
     """exp of a normal with mean mu and standard deviation sigma, on x >= 0.
 
     In SciPy: `lognorm(sigma, scale=exp(mu))`.
+
+    Parameters
+    ----------
+    mu : float
+        The mean of log X; finite.
+    sigma : float
+        The standard deviation of log X; positive.
+
+    Examples
+    --------
+    >>> round(dk.LogNormal(mu=0, sigma=1).mean(), 6)  # √e
+    1.648721
     """
 
     mu: float = attrs.field(validator=finite)
@@ -26,10 +38,10 @@ class LogNormal(NormalLike):
     _is_smooth = True
     support = (0.0, math.inf)
 
-    def _standard(self, x: Array) -> Array:
+    def _to_standard(self, x: Array) -> Array:
         return (np.log(x) - self.mu) / self.sigma
 
-    def _restored(self, z: Array) -> Array:
+    def _from_standard(self, z: Array) -> Array:
         return np.exp(self.mu + self.sigma * z)
 
     def _logpdf(self, x: Array, /) -> Array:
@@ -38,7 +50,7 @@ class LogNormal(NormalLike):
         return patch(-0.5 * z * z - logs - (LOG_SQRT_2PI + np.log(self.sigma)), x == 0, lambda: -np.inf)
 
     def _hazard(self, x: Array, /) -> Array:
-        z = self._standard(x)
+        z = self._to_standard(x)
         return choose(z > -30, normal.hazard(z, self.sigma) / x, np.exp(LogNormal._logpdf(self, x)))
 
     def _sample(self, count: int, rng: Generator, /) -> Array:

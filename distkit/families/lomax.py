@@ -14,6 +14,18 @@ class Lomax(BurrLike):
     """Survival function (1 + x / scale)^-alpha on x >= 0: a Pareto moved to start at 0.
 
     In SciPy: `lomax(alpha, scale=scale)`.
+
+    Parameters
+    ----------
+    alpha : float
+        The shape; positive. Moments exist below this order.
+    scale : float, default 1
+        The unit of x; positive.
+
+    Examples
+    --------
+    >>> round(dk.Lomax(alpha=2, scale=10).sf(10), 6)  # 2^-2
+    0.25
     """
 
     alpha: float = attrs.field(validator=positive)
@@ -24,15 +36,23 @@ class Lomax(BurrLike):
 
     @property
     def k(self) -> float:
+        """Its k as a `Burr` distribution with c = 1, which is `alpha`.
+
+        Examples
+        --------
+        >>> dk.Lomax(alpha=2).k
+        2.0
+        """
         return self.alpha
 
     def _logpdf(self, x: Array, /) -> Array:
-        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * self._log_growth(x)  # type: ignore[no-any-return]
+        return np.log(self.alpha) - np.log(self.scale) - (self.alpha + 1) * self._log1p_ratio(x)  # type: ignore[no-any-return]
 
     def _logsf(self, x: Array, /) -> Array:
-        return -self.alpha * self._log_growth(x)
+        return -self.alpha * self._log1p_ratio(x)
 
-    def _log_growth(self, x: Array) -> Array:
+    def _log1p_ratio(self, x: Array) -> Array:
+        """log(1 + x / scale), even where the quotient overflows."""
         logs = log1p(x / self.scale)
         return patch(logs, logs != logs, log_quotient, x, self.scale)
 

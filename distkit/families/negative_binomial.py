@@ -18,6 +18,18 @@ class NegativeBinomial(Discrete):
     """The failures before so many successes: mass C(k + successes - 1, k) p^successes (1 - p)^k on k = 0, 1, ...
 
     In SciPy: `nbinom(successes, p)`. `successes` need not be whole.
+
+    Parameters
+    ----------
+    successes : float
+        How many successes end the trials; positive.
+    p : float
+        The probability of success in each trial, in (0, 1].
+
+    Examples
+    --------
+    >>> round(dk.NegativeBinomial(successes=2, p=0.5).pmf(1), 6)
+    0.25
     """
 
     successes: float = attrs.field(validator=positive)
@@ -28,6 +40,13 @@ class NegativeBinomial(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(0, inf), or (0, 0) if p is 1.
+
+        Examples
+        --------
+        >>> dk.NegativeBinomial(successes=2, p=0.5).support
+        (0.0, inf)
+        """
         high: Any = choose(self.p == 1, 0.0, math.inf)
         return 0.0, high
 
@@ -53,12 +72,12 @@ class NegativeBinomial(Discrete):
         return beta.upper.kernel_ratio(*self._as_beta(k)) / (1 - self.p) / (self.successes + k)
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(scipy.special.gammaincinv, p)
+        return self._approximate_quantile(scipy.special.gammaincinv, p)
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(scipy.special.gammainccinv, q)
+        return self._approximate_quantile(scipy.special.gammainccinv, q)
 
-    def _near_quantile(self, inverse: Any, p: Array) -> Array:
+    def _approximate_quantile(self, inverse: Any, p: Array) -> Array:
         """From the gamma law with the same first three moments."""
         r, q = self.successes, 1 - self.p
         shape, scale = 4 * r * q / (1 + q) ** 2, (1 + q) / 2 / self.p

@@ -23,6 +23,20 @@ class Normal(NormalLike):
     """Density exp(-z²/2) / (sigma √(2π)) with z = (x - mu) / sigma. `generator` makes its draws.
 
     In SciPy: `norm(mu, sigma)`.
+
+    Parameters
+    ----------
+    mu : float, default 0
+        The mean; finite.
+    sigma : float, default 1
+        The standard deviation; positive.
+    generator : NormalGenerator, optional
+        The algorithm for draws, such as `Polar()`; by default a ziggurat. It excludes an inverter and a source.
+
+    Examples
+    --------
+    >>> round(dk.Normal().ppf(0.975), 6)
+    1.959964
     """
 
     mu: float = attrs.field(default=0.0, validator=finite)
@@ -43,18 +57,18 @@ class Normal(NormalLike):
         if self.generator is not None and plug is not None:
             raise ParameterError(f"generator={self.generator!r} and {plug} would both make the draws; give one")
 
-    def _standard(self, x: Array) -> Array:
+    def _to_standard(self, x: Array) -> Array:
         return (x - self.mu) / self.sigma
 
-    def _restored(self, z: Array) -> Array:
+    def _from_standard(self, z: Array) -> Array:
         return self.mu + self.sigma * z
 
     def _logpdf(self, x: Array, /) -> Array:
-        z = self._standard(x)
+        z = self._to_standard(x)
         return -0.5 * z * z - (LOG_SQRT_2PI + np.log(self.sigma))  # type: ignore[no-any-return]
 
     def _hazard(self, x: Array, /) -> Array:
-        return normal.hazard(self._standard(x), self.sigma)
+        return normal.hazard(self._to_standard(x), self.sigma)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         if self.generator is not None:

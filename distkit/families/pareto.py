@@ -17,6 +17,18 @@ class Pareto(Continuous):
     """Survival function (scale / x)^alpha on x >= scale.
 
     In SciPy: `pareto(alpha, scale=scale)`. NumPy's `pareto` is this law less 1.
+
+    Parameters
+    ----------
+    alpha : float
+        The shape; positive. Moments exist below this order.
+    scale : float, default 1
+        The least value; positive.
+
+    Examples
+    --------
+    >>> round(dk.Pareto(alpha=2, scale=5).sf(10), 6)  # 2^-2
+    0.25
     """
 
     alpha: float = attrs.field(validator=positive)
@@ -26,6 +38,13 @@ class Pareto(Continuous):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(scale, inf).
+
+        Examples
+        --------
+        >>> dk.Pareto(alpha=2, scale=5).support
+        (5.0, inf)
+        """
         return self.scale, math.inf
 
     def _logpdf(self, x: Array, /) -> Array:
@@ -48,11 +67,8 @@ class Pareto(Continuous):
         return self._ilogsf(-rng.standard_exponential(count))
 
     def _moment(self, order: float, /) -> float:
-        return (
-            float(np.float64(self.scale) ** order * (self.alpha / (self.alpha - order)))
-            if order < self.alpha
-            else math.inf
-        )
+        alpha = self.alpha
+        return float(np.float64(self.scale) ** order * (alpha / (alpha - order))) if order < alpha else math.inf
 
     def _mean(self) -> float:
         return self.scale * (self.alpha / (self.alpha - 1)) if self.alpha > 1 else math.inf

@@ -6,7 +6,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.families.beta import Beta
-from distkit.families.shared.by_odds import ByOdds
+from distkit.families.shared.beta_like import BetaLike
 from distkit.families.shared.checks import require_order
 from distkit.numerics import odds
 from distkit.numerics.arrays import Array
@@ -16,10 +16,20 @@ from distkit.parameters import finite
 
 
 @attrs.frozen(kw_only=True)
-class PERT(ByOdds):
+class PERT(BetaLike):
     """The beta law on [low, high] with mode `peak` and mean (low + 4 peak + high) / 6.
 
     In SciPy: `beta(1 + 4 t, 5 - 4 t, low, high - low)` with t = (peak - low) / (high - low).
+
+    Parameters
+    ----------
+    low, peak, high : float
+        The least, the likeliest and the greatest value; finite, with low <= peak <= high and low < high.
+
+    Examples
+    --------
+    >>> round(dk.PERT(low=0, peak=2, high=10).mean(), 6)
+    3.0
     """
 
     low: float = attrs.field(validator=finite)
@@ -33,6 +43,13 @@ class PERT(ByOdds):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(low, high).
+
+        Examples
+        --------
+        >>> dk.PERT(low=0, peak=2, high=10).support
+        (0.0, 10.0)
+        """
         return self.low, self.high
 
     _cost = "costly"
@@ -52,12 +69,12 @@ class PERT(ByOdds):
         return rise + fall - (scipy.special.betaln(a, b) + np.log(width))  # type: ignore[no-any-return]
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._place(odds.quantile(p, *self._shapes, from_above=False))
+        return self._at_odds(odds.quantile(p, *self._shapes, from_above=False))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._place(odds.quantile(q, *self._shapes, from_above=True))
+        return self._at_odds(odds.quantile(q, *self._shapes, from_above=True))
 
-    def _place(self, r: Array) -> Array:
+    def _at_odds(self, r: Array) -> Array:
         width = self.high - self.low
         return choose(r < 1, self.low + width * (r / (1 + r)), self.high - width / (1 + r))
 

@@ -22,6 +22,16 @@ class Poisson(Discrete):
     """Mass rate^k exp(-rate) / k! on k = 0, 1, ...
 
     In SciPy: `poisson(rate)`.
+
+    Parameters
+    ----------
+    rate : float
+        The mean; finite and at least 0.
+
+    Examples
+    --------
+    >>> round(dk.Poisson(2).pmf(0), 6)  # exp(-2)
+    0.135335
     """
 
     rate: float = attrs.field(validator=non_negative)
@@ -31,6 +41,13 @@ class Poisson(Discrete):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(0, inf), or (0, 0) if the rate is 0.
+
+        Examples
+        --------
+        >>> dk.Poisson(2).support
+        (0.0, inf)
+        """
         high: Any = choose(self.rate == 0, 0.0, math.inf)
         return 0.0, high
 
@@ -53,13 +70,14 @@ class Poisson(Discrete):
         return gamma.lower.kernel_ratio(full(k, self.rate), k + 1, 1.0) / self.rate
 
     def _ppf(self, p: Array, /) -> Array:
-        return self._near_quantile(scipy.special.ndtri(p))
+        return self._approximate_quantile(scipy.special.ndtri(p))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._near_quantile(-scipy.special.ndtri(q))
+        return self._approximate_quantile(-scipy.special.ndtri(q))
 
-    def _near_quantile(self, z: Array) -> Array:
-        z = greater(z, -2 * np.sqrt(self.rate))  # the parabola turns back beyond
+    def _approximate_quantile(self, z: Array) -> Array:
+        """Cornish and Fisher's expansion, which is a parabola in z, with z kept to its increasing side."""
+        z = greater(z, -2 * np.sqrt(self.rate))
         return clamp(np.floor(self.rate + np.sqrt(self.rate) * z + (2 + z * z) / 6), *self.support)
 
     def _sample(self, count: int, rng: Generator, /) -> IntArray:
@@ -74,7 +92,7 @@ class Poisson(Discrete):
         return Poisson(self.rate + other.rate) if isinstance(other, Poisson) else None
 
     def _generating_function(self, z: Any, /) -> Any:
-        """Scaling and squaring: a short series at a rate below 4, doubled back up."""
+        """E z^X by scaling and squaring: a short series at a rate below 4, raised to a power of two."""
         halvings = max(math.frexp(self.rate)[1] - 2, 0)
         masses = Poisson(self.rate / 2**halvings).pmf(np.arange(60))
         return z.polynomial(masses[masses > 1e-18 / 2**halvings]) ** 2**halvings

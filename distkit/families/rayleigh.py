@@ -17,6 +17,16 @@ class Rayleigh(WeibullLike):
     """Survival function exp(-x² / (2 scale²)) on x >= 0: the length of two independent normals.
 
     In SciPy: `rayleigh(scale=scale)`.
+
+    Parameters
+    ----------
+    scale : float
+        The mode, which is the standard deviation of each normal; positive.
+
+    Examples
+    --------
+    >>> round(dk.Rayleigh(1).sf(2), 6)  # exp(-2)
+    0.135335
     """
 
     scale: float = attrs.field(validator=positive)
@@ -32,8 +42,8 @@ class Rayleigh(WeibullLike):
     def _pdf(self, x: Array, /) -> Array:
         z = x / self.scale
         standard = z * np.exp(-0.5 * z * z)
-        if any_set(is_faint := outside(standard, 1e-290, 1.0)):
-            return choose(is_faint, np.exp(Rayleigh._logpdf(self, x)), standard / self.scale)
+        if any_set(underflows := outside(standard, 1e-290, 1.0)):
+            return choose(underflows, np.exp(Rayleigh._logpdf(self, x)), standard / self.scale)
         return standard / self.scale
 
     def _logpdf(self, x: Array, /) -> Array:

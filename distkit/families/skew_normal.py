@@ -18,6 +18,20 @@ class SkewNormal(Continuous):
     """Density 2 φ(z) Φ(alpha z) / scale with z = (x - loc) / scale.
 
     In SciPy: `skewnorm(alpha, loc, scale)`.
+
+    Parameters
+    ----------
+    alpha : float
+        The slant; finite. Above 0 the right tail is the longer one.
+    loc : float, default 0
+        The mean if alpha is 0; finite.
+    scale : float, default 1
+        The standard deviation if alpha is 0; positive.
+
+    Examples
+    --------
+    >>> round(dk.SkewNormal(alpha=1).cdf(0), 6)  # Φ(0)²
+    0.25
     """
 
     alpha: float = attrs.field(validator=finite)
@@ -31,11 +45,9 @@ class SkewNormal(Continuous):
         z = (x - self.loc) / self.scale
         standard = np.exp(LOG_2 - LOG_SQRT_2PI - 0.5 * z * z) * scipy.special.ndtr(self.alpha * z)
         density = standard / self.scale
-        return (
-            choose(standard > 1e-100, density, np.exp(SkewNormal._logpdf(self, x)))
-            if any_set(outside(standard, 1e-100, 1.0))
-            else density
-        )
+        if any_set(outside(standard, 1e-100, 1.0)):
+            return choose(standard > 1e-100, density, np.exp(SkewNormal._logpdf(self, x)))
+        return density
 
     def _logpdf(self, x: Array, /) -> Array:
         z = (x - self.loc) / self.scale
@@ -59,21 +71,20 @@ class SkewNormal(Continuous):
         return self.loc + self.scale * ((self.alpha * abs(folded) + free) / np.hypot(1, self.alpha))  # type: ignore[no-any-return]
 
     @property
-    def _drift(self) -> float:
-        """The standard form's mean."""
+    def _standard_mean(self) -> float:
         return math.sqrt(2 / math.pi) * self.alpha / math.hypot(1, self.alpha)
 
     def _mean(self) -> float:
-        return self.loc + self.scale * self._drift
+        return self.loc + self.scale * self._standard_mean
 
     def _std(self) -> float:
-        return self.scale * math.sqrt(1 - self._drift**2)
+        return self.scale * math.sqrt(1 - self._standard_mean**2)
 
     def _skewness(self) -> float:
-        return (4 - math.pi) / 2 * (self._drift / math.sqrt(1 - self._drift**2)) ** 3
+        return (4 - math.pi) / 2 * (self._standard_mean / math.sqrt(1 - self._standard_mean**2)) ** 3
 
     def _kurtosis(self) -> float:
-        return 2 * (math.pi - 3) * (self._drift**2 / (1 - self._drift**2)) ** 2
+        return 2 * (math.pi - 3) * (self._standard_mean**2 / (1 - self._standard_mean**2)) ** 2
 
 
 def _lower(z: Array, alpha: float, *, log: bool) -> Array:
@@ -85,7 +96,10 @@ def _lower(z: Array, alpha: float, *, log: bool) -> Array:
 
 
 def _log_lower(z: Array, alpha: float) -> Array:
-    """The short tail is a wedge of the plane, and the long one is twice the normal's, less that wedge."""
+    """The log cdf. The short tail is the mass of two independent normals in a wedge of the plane.
+
+    The long tail is twice the normal's, less that mass.
+    """
     h = lesser(abs(z), 1e200)
     short, doubled = normal.log_wedge(h, abs(alpha)), LOG_2 + scipy.special.log_ndtr(-h)
     long = doubled + log1mexp(np.fmin(short - doubled, -LOG_2))

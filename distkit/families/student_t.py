@@ -20,6 +20,16 @@ class StudentT(Symmetric):
     """Density proportional to (1 + x² / df)^-((df + 1) / 2).
 
     In SciPy: `t(df)`.
+
+    Parameters
+    ----------
+    df : float
+        The degrees of freedom; positive, and not necessarily whole.
+
+    Examples
+    --------
+    >>> round(dk.StudentT(10).ppf(0.975), 6)
+    2.228139
     """
 
     df: float = attrs.field(validator=positive)
@@ -36,17 +46,17 @@ class StudentT(Symmetric):
         growth = patch(growth, growth != growth, lambda z, df: 2 * np.log(z) - np.log(df), z, self.df)
         return -(self.df + 1) / 2 * growth - (beta.log_beta(0.5, self.df / 2) + np.log(self.df) / 2)  # type: ignore[no-any-return]
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         return odds.tail(*self._odds(z), 0.5, self.df / 2, upper=True, log=False) / 2
 
-    def _log_beyond(self, z: Array) -> Array:
+    def _standard_logsf(self, z: Array) -> Array:
         return odds.tail(*self._odds(z), 0.5, self.df / 2, upper=True, log=True) - LOG_2
 
-    def _distance(self, tail: Array) -> Array:
+    def _standard_isf(self, tail: Array) -> Array:
         """SciPy's inverse, where the tail and its slope prove it to be within 2e-13."""
         z: Any = abs(scipy.special.stdtrit(self.df, tail))
         allowed = (2e-13 * z + 4 * EPS) * np.exp(self._log_density(z))
-        return choose(abs(self._beyond(choose(z == z, z, 0.0)) - tail) < allowed, z, NAN)
+        return choose(abs(self._standard_sf(choose(z == z, z, 0.0)) - tail) < allowed, z, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
         # With few degrees of freedom, NumPy's chi-squared draw underflows.

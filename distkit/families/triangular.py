@@ -18,6 +18,16 @@ class Triangular(Continuous):
     """A density that rises in a straight line from low to peak, and falls in one to high.
 
     In SciPy: `triang((peak - low) / (high - low), low, high - low)`.
+
+    Parameters
+    ----------
+    low, peak, high : float
+        The least, the likeliest and the greatest value; finite, with low <= peak <= high and low < high.
+
+    Examples
+    --------
+    >>> round(dk.Triangular(low=0, peak=1, high=4).cdf(1), 6)
+    0.25
     """
 
     low: float = attrs.field(validator=finite)
@@ -32,6 +42,13 @@ class Triangular(Continuous):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(low, high).
+
+        Examples
+        --------
+        >>> dk.Triangular(low=0, peak=1, high=4).support
+        (0.0, 4.0)
+        """
         return self.low, self.high
 
     def _pdf(self, x: Array, /) -> Array:
@@ -39,12 +56,12 @@ class Triangular(Continuous):
         return patch(lesser(rising, falling), x == self.peak, lambda: np.float64(1)) * (2 / (self.high - self.low))
 
     def _logpdf(self, x: Array, /) -> Array:
-        def at_foot(x: Array, low: float, peak: float, high: float) -> Array:
+        def near_an_end(x: Array, low: float, peak: float, high: float) -> Array:
             logs = choose(x < peak, log_quotient(x - low, peak - low), log_quotient(high - x, high - peak))
             return logs + LOG_2 - np.log(high - low)  # type: ignore[no-any-return]
 
         density, width = Triangular._pdf(self, x), self.high - self.low
-        return patch(np.log(density), density < TINY / width + TINY, at_foot, x, self.low, self.peak, self.high)
+        return patch(np.log(density), density < TINY / width + TINY, near_an_end, x, self.low, self.peak, self.high)
 
     def _cdf(self, x: Array, /) -> Array:
         return _tail(x, self.low, self.peak, self.high)
@@ -71,17 +88,17 @@ class Triangular(Continuous):
         return self._ppf(rng.random(count))
 
     @property
-    def _tilt(self) -> float:
+    def _relative_peak(self) -> float:
         return (self.peak - self.low) / (self.high - self.low)
 
     def _mean(self) -> float:
         return self.low / 3 + self.peak / 3 + self.high / 3
 
     def _std(self) -> float:
-        return (self.high - self.low) * math.sqrt((1 - self._tilt * (1 - self._tilt)) / 18)
+        return (self.high - self.low) * math.sqrt((1 - self._relative_peak * (1 - self._relative_peak)) / 18)
 
     def _skewness(self) -> float:
-        c = self._tilt
+        c = self._relative_peak
         return math.sqrt(2) * (1 - 2 * c) * (1 + c) * (2 - c) / 5 / math.sqrt(1 - c * (1 - c)) ** 3
 
     def _kurtosis(self) -> float:

@@ -18,6 +18,18 @@ class Uniform(Continuous):
     """Density 1 / (high - low) on [low, high].
 
     In SciPy: `uniform(loc=low, scale=high - low)`.
+
+    Parameters
+    ----------
+    low : float, default 0
+        The lower end; finite.
+    high : float, default 1
+        The upper end; above low by a finite amount.
+
+    Examples
+    --------
+    >>> round(dk.Uniform(2, 6).cdf(3), 6)
+    0.25
     """
 
     low: float = attrs.field(default=0.0, validator=finite)
@@ -35,6 +47,13 @@ class Uniform(Continuous):
 
     @property
     def support(self) -> tuple[float, float]:
+        """(low, high).
+
+        Examples
+        --------
+        >>> dk.Uniform(2, 6).support
+        (2.0, 6.0)
+        """
         return self.low, self.high
 
     def _pdf(self, x: Array, /) -> Array:
@@ -56,10 +75,10 @@ class Uniform(Continuous):
         return _log_share(self.high - x, x - self.low, self._width)
 
     def _ppf(self, p: Array, /) -> Array:
-        return _along(p, self.low, self.high)
+        return _interpolate(p, self.low, self.high)
 
     def _isf(self, q: Array, /) -> Array:
-        return _along(q, self.high, self.low)
+        return _interpolate(q, self.high, self.low)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         draws = rng.random(count)
@@ -93,8 +112,8 @@ class Uniform(Continuous):
         return {"low": data.min(), "high": data.max()}
 
 
-def _along(p: Array, start: float, end: float) -> Array:
-    """Measured from the start, unless the end is so near 0 that it would lose its relative accuracy."""
+def _interpolate(p: Array, start: float, end: float) -> Array:
+    """start + p (end - start), but measured from the end where that is so near 0 that x would lose its digits."""
     x = start + p * (end - start)
     if not any_set(near_zero := 16 * abs(end) < abs(end - start)):
         return x

@@ -26,6 +26,18 @@ class VonMises(Symmetric):
     """Density exp(kappa cos(x - mu)) / (2π I₀(kappa)) on mu ± π. Its moments are those of the line, not the circle.
 
     In SciPy: `vonmises_line(kappa, mu)`.
+
+    Parameters
+    ----------
+    kappa : float
+        The concentration; finite and at least 0, where the distribution is uniform.
+    mu : float, default 0
+        The centre, in radians; finite.
+
+    Examples
+    --------
+    >>> round(dk.VonMises(kappa=2).pdf(0), 6)  # e² / (2π I₀(2))
+    0.515885
     """
 
     kappa: float = attrs.field(validator=non_negative)
@@ -37,30 +49,44 @@ class VonMises(Symmetric):
 
     @property
     def loc(self) -> float:
+        """The centre, `mu`.
+
+        Examples
+        --------
+        >>> dk.VonMises(kappa=2, mu=1).loc
+        1.0
+        """
         return self.mu
 
     @property
     def support(self) -> tuple[float, float]:
+        """One turn, from mu - π to mu + π.
+
+        Examples
+        --------
+        >>> dk.VonMises(kappa=2).support
+        (-3.14159..., 3.14159...)
+        """
         return self.mu - math.pi, self.mu + math.pi
 
     def _log_density(self, z: Array) -> Array:
         return self.kappa * scipy.special.cosm1(z) - np.log(2 * math.pi * scipy.special.i0e(self.kappa))  # type: ignore[no-any-return]
 
-    def _log_beyond(self, z: Array) -> Array:
+    def _standard_logsf(self, z: Array) -> Array:
         sine, cosine, rise = np.sin(z / 2), np.cos(z / 2), _FALL / 2 / np.float64(self.kappa)
-        # A difference of arcsines, which is NaN if the density never falls that far.
+        # How far past z the density has fallen by exp(-_FALL): a difference of arcsines, or NaN if it never does.
         reach = 2 * np.arcsin(rise / (np.sqrt(sine**2 + rise) * cosine + sine * np.sqrt(cosine**2 - rise)))
         reach = np.fmin(reach, greater(math.pi - z, 0.0))
 
-        def fallen(share: Array) -> Array:
+        def relative_density(share: Array) -> Array:
             half = share * reach / 2
             return np.exp(-2 * self.kappa * np.sin(half) * np.sin(z + half))  # type: ignore[no-any-return]
 
-        return lesser(self._log_density(z) + np.log(reach * unit_mean(fallen, _NODES, z)), -LOG_2)
+        return lesser(self._log_density(z) + np.log(reach * unit_mean(relative_density, _NODES, z)), -LOG_2)
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         def integrated(z: Array) -> Array:
-            return np.exp(self._log_beyond(z))
+            return np.exp(self._standard_logsf(z))
 
         if type(self.kappa) is not float or self.kappa > _MAX_SERIES_KAPPA:
             return integrated(z)
@@ -77,7 +103,7 @@ class VonMises(Symmetric):
         k = np.arange(int(14 + 9 * math.sqrt(self.kappa)), 0, -1)
         return (scipy.special.ive(k, self.kappa) / (k * scipy.special.i0e(self.kappa))).tolist()  # type: ignore[no-any-return]
 
-    def _distance(self, tail: Array) -> Array:
+    def _standard_isf(self, tail: Array) -> Array:
         return choose(tail == 0.5, 0.0, NAN)
 
     def _sample(self, count: int, rng: Generator, /) -> Any:
@@ -90,6 +116,5 @@ class VonMises(Symmetric):
 
     def _entropy(self) -> float | None:
         i0, i1 = scipy.special.i0e(self.kappa), scipy.special.i1e(self.kappa)
-        return (
-            float(np.log(2 * math.pi * i0) + self.kappa * (1 - i1 / i0)) if self.kappa < 1e3 else None
-        )  # or it cancels
+        is_accurate = self.kappa < 1e3  # beyond, 1 - i1 / i0 cancels
+        return float(np.log(2 * math.pi * i0) + self.kappa * (1 - i1 / i0)) if is_accurate else None

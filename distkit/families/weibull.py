@@ -15,6 +15,18 @@ class Weibull(WeibullLike):
     """Survival function exp(-(x / scale)^shape) on x >= 0.
 
     In SciPy: `weibull_min(shape, scale=scale)`.
+
+    Parameters
+    ----------
+    shape : float
+        Positive. The hazard falls with x if it is below 1, and rises if it is above.
+    scale : float, default 1
+        Where the survival function is 1 / e; positive.
+
+    Examples
+    --------
+    >>> round(dk.Weibull(shape=2, scale=10).sf(20), 6)  # exp(-4)
+    0.018316
     """
 
     shape: float = attrs.field(validator=positive)

@@ -21,6 +21,16 @@ class Zipf(Discrete):
     """Mass k^-s / ζ(s) on k = 1, 2, ...
 
     In SciPy: `zipf(s)`.
+
+    Parameters
+    ----------
+    s : float
+        The exponent; finite and above 1.
+
+    Examples
+    --------
+    >>> round(dk.Zipf(2).pmf(1), 6)  # 6 / π²
+    0.607927
     """
 
     s: float = attrs.field(validator=Range(1 + EPS, HUGE, "finite and above 1"))
@@ -41,14 +51,7 @@ class Zipf(Discrete):
 
     def _logsf(self, k: Array, /) -> Array:
         log_sf = zeta.log_tail_sum(self.s, k + 1) - self._log_total
-        return patch(
-            log_sf,
-            log_sf > -0.1,
-            lambda s, k, log: np.log1p(-zeta.head_sum(s, k) / np.exp(log)),
-            self.s,
-            k,
-            self._log_total,
-        )
+        return patch(log_sf, log_sf > -0.1, _log_sf_from_head, self.s, k, self._log_total)
 
     def _ilogsf(self, log_q: Array, /) -> Array:
         """The tail is nearly the integral from k + 1/2."""
@@ -60,9 +63,8 @@ class Zipf(Discrete):
         return rng.zipf(self.s, count) if np.all((self.s >= 3) & (self.s < 100)) else None
 
     def _moment(self, order: float, /) -> float:
-        return (
-            float(scipy.special.zeta(self.s - order) / scipy.special.zeta(self.s)) if self.s - order > 1 else math.inf
-        )
+        s = self.s
+        return float(scipy.special.zeta(s - order) / scipy.special.zeta(s)) if s - order > 1 else math.inf
 
     def _mean(self) -> float:
         return self._moment(1)
@@ -71,18 +73,18 @@ class Zipf(Discrete):
         return self._central(2)
 
     def _skewness(self) -> float | None:
-        return self._standardised(3)
+        return self._standardized_moment(3)
 
     def _kurtosis(self) -> float | None:
-        fourth = self._standardised(4)
+        fourth = self._standardized_moment(4)
         return fourth and fourth - 3
 
-    def _standardised(self, order: int) -> float | None:
+    def _standardized_moment(self, order: int) -> float | None:
         variance, central = self._central(2), self._central(order)
         return variance and central and (central / variance ** (order / 2) if variance < math.inf else math.nan)
 
     def _central(self, order: int) -> float | None:
-        """From ζ - 1, which keeps its digits as the mass gathers on 1. For a huge s, its powers underflow."""
+        """A central moment from ζ - 1, which keeps its digits as the mass gathers on 1. For a huge s it underflows."""
         if self.s - order <= 1 or self.s > 300:
             return math.inf if self.s - order <= 1 else None
         k = np.arange(order + 1)
@@ -92,3 +94,7 @@ class Zipf(Discrete):
 
     def _mode(self) -> float:
         return 1.0
+
+
+def _log_sf_from_head(s: float, k: Array, log_total: Array) -> Array:
+    return np.log1p(-zeta.head_sum(s, k) / np.exp(log_total))

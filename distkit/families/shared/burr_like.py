@@ -41,9 +41,9 @@ class BurrLike(RawMoments):
     def _logsf(self, x: Array, /) -> Array:
         z = x / self.scale
         power = z**self.c
-        # A steep power would multiply the rounding of the quotient.
+        # A large c would multiply the rounding error of z.
         in_logs = (power > HUGE) | (z < TINY) | (self.c > STEEP)
-        return -self.k * patch(log1p(power), in_logs, _log_growth, x, self.c, self.scale)
+        return -self.k * patch(log1p(power), in_logs, _log1p_power, x, self.c, self.scale)
 
     def _cdf(self, x: Array, /) -> Array:
         return one_minus_exp(BurrLike._logsf(self, x))
@@ -58,9 +58,8 @@ class BurrLike(RawMoments):
     def _ilogsf(self, log_q: Array, /) -> Array:
         power = np.expm1(log_q / -self.k)
         z = power ** (1 / self.c)
-        return patch(
-            self.scale * z, outside(z, TINY, HUGE) | (power < TINY), _far_quantile, log_q, self.c, self.k, self.scale
-        )
+        in_logs = outside(z, TINY, HUGE) | (power < TINY)
+        return patch(self.scale * z, in_logs, _far_quantile, log_q, self.c, self.k, self.scale)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._ilogsf(-rng.standard_exponential(count))
@@ -76,22 +75,19 @@ class BurrLike(RawMoments):
         return float(math.log(self.scale) - math.log(self.c * self.k) - (self.c - 1) * mean_log + 1 + 1 / self.k)
 
 
-def _log_growth(x: Array, c: Values, scale: Values) -> Array:
+def _log1p_power(x: Array, c: Values, scale: Values) -> Array:
     """log(1 + z^c)."""
     return np.logaddexp(0, c * log_ratio(x, scale))
 
 
 def _log_density(x: Array, c: Values, k: Values, scale: Values, decay: Values) -> Array:
     """The log of c k z^(c - 1) (1 + z^c)^-(1 + decay) / scale."""
-
     log_z = np.log(x / scale)
     log_power = c * log_z
     # Within e^±30 the two terms cancel to 1e-14 at worst.
     is_far = outside(log_power, -30.0, 30.0) | (c > STEEP) | (c < 0.05)
-    out = patch(
-        log_power - log_z - (1 + decay) * log1p(np.exp(log_power)), is_far, _far_log_density, x, c, scale, decay
-    )
-    return out + (np.log(c * k) - np.log(scale))  # type: ignore[no-any-return]
+    logs = log_power - log_z - (1 + decay) * log1p(np.exp(log_power))
+    return patch(logs, is_far, _far_log_density, x, c, scale, decay) + (np.log(c * k) - np.log(scale))  # type: ignore[no-any-return]
 
 
 def _far_quantile(log_q: Array, c: Values, k: Values, scale: Values) -> Array:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, Values
-from distkit.parameters import frozen_array, non_negative
+from distkit.parameters import abridged, frozen_array, non_negative
 
 
 def require_order(strictly: bool, **values: Values) -> None:
@@ -20,19 +20,16 @@ def require_order(strictly: bool, **values: Values) -> None:
         got = ", ".join(f"{name}={np.broadcast_to(value, np.shape(valid))[index]}" for name, value in values.items())
         (lowest, *between, highest), where = values, [int(i) for i in index] or ""
         rule = f"exceed {lowest} by a finite amount" if strictly else f"be at least {lowest}"
-        raise ParameterError(
-            f"{highest}{where} must {rule}{''.join(f', with {name} between' for name in between)}, got {got}"
-        )
+        rule += "".join(f", with {name} between" for name in between)
+        raise ParameterError(f"{highest}{where} must {rule}, got {got}")
 
 
 def as_weights(weights: ArrayLike) -> Array:
     array = frozen_array(weights)
     non_negative.check("weights", array)
     if array.ndim != 1 or not 0 < array.sum() < math.inf:
-        raise ParameterError(f"weights must be a flat sequence with a positive, finite sum, got {weights!r}")
+        raise ParameterError(f"weights must be a flat sequence with a positive, finite sum, got {abridged(weights)}")
     return array
 
 
-def show_array(values: Array | None) -> str:
-    """As a list, unless it is too long to read."""
-    return repr(values if values is None or values.size > 1000 else values.tolist())
+show_array = abridged  # a `Fit` of a `Categorical` that release 0.2.0 pickled refers to this name

@@ -7,15 +7,18 @@ import numpy as np
 import scipy
 
 from distkit.distribution.base import Continuous
-from distkit.families.shared.raw_moments import shape_of
+from distkit.families.shared.raw_moments import cv_skew_kurtosis
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, patch
 from distkit.numerics.logs import MAX_LOG, log1mexp, log1p, log1p_over, one_minus_exp
 
 
-class Stretched(Continuous):
-    """A law that is simple in y = log(1 + xi z) / xi, with z = (x - loc) / scale."""
+class WithTailIndex(Continuous):
+    """The base of the GEV and the generalized Pareto. Both are simple in y = log(1 + xi z) / xi.
+
+    Here z = (x - loc) / scale. `_to_standard` takes x to y, and `_from_standard` back.
+    """
 
     if TYPE_CHECKING:
 
@@ -26,10 +29,10 @@ class Stretched(Continuous):
         @property
         def scale(self) -> float: ...
 
-    def _reduced(self, x: Array) -> Array:
+    def _to_standard(self, x: Array) -> Array:
         return log1p_over((x - self.loc) / self.scale, self.xi)
 
-    def _restored(self, y: Array) -> Array:
+    def _from_standard(self, y: Array) -> Array:
         growth = self.xi * y
         return self.loc + self.scale * patch(np.expm1(growth) / self.xi, abs(growth) < 1e-17, np.positive, y)
 
@@ -42,42 +45,49 @@ class Stretched(Continuous):
         return choose(sign * self.xi > 0, self.loc - self.scale / (self.xi + (self.xi == 0)), otherwise)
 
 
-class ExtremeValue(Stretched):
+class ExtremeValue(WithTailIndex):
     """Cdf exp(-exp(-y))."""
 
     @property
     def support(self) -> tuple[float, float]:
+        """Where 1 + xi z is positive: it begins at loc - scale / xi if xi > 0, and ends there if xi < 0.
+
+        Examples
+        --------
+        >>> dk.GEV(xi=0.5).support
+        (-2.0, inf)
+        """
         return self._end(1, -math.inf), self._end(-1, math.inf)
 
     def _logpdf(self, x: Array, /) -> Array:
-        y = self._reduced(x)
+        y = self._to_standard(x)
         return patch(self._log_tail_density(y) - np.exp(-y), y <= -710, lambda: -np.inf)
 
     def _logcdf(self, x: Array, /) -> Array:
-        return -np.exp(-self._reduced(x))
+        return -np.exp(-self._to_standard(x))
 
     def _sf(self, x: Array, /) -> Array:
         return one_minus_exp(ExtremeValue._logcdf(self, x))
 
     def _logsf(self, x: Array, /) -> Array:
-        y = self._reduced(x)
+        y = self._to_standard(x)
         return patch(log1mexp(-np.exp(-y)), y > MAX_LOG, np.negative, y)
 
     def _hazard(self, x: Array, /) -> Array:
-        y = self._reduced(x)
+        y = self._to_standard(x)
         return choose(y > -7, np.exp(-self.xi * y) / scipy.special.exprel(np.exp(-y)) / self.scale, 0.0)
 
     def _ilogcdf(self, log_p: Array, /) -> Array:
-        return self._restored(-np.log(-log_p))
+        return self._from_standard(-np.log(-log_p))
 
     def _isf(self, q: Array, /) -> Array:
-        return self._restored(-np.log(-log1p(-q)))
+        return self._from_standard(-np.log(-log1p(-q)))
 
     def _ilogsf(self, log_q: Array, /) -> Array:
-        return self._restored(patch(-np.log(-log1mexp(log_q)), log_q < -MAX_LOG, np.negative, log_q))
+        return self._from_standard(patch(-np.log(-log1mexp(log_q)), log_q < -MAX_LOG, np.negative, log_q))
 
     def _log_moment(self, order: float) -> float:
-        """Of 1 + xi z."""
+        """log E (1 + xi Z)^order."""
         return float(gamma.log_factorial(-order * self.xi)) if order * self.xi < 1 else math.inf
 
     def _mean(self) -> float:
@@ -86,21 +96,21 @@ class ExtremeValue(Stretched):
     def _std(self) -> float | None:
         if not self.xi:
             return math.pi / math.sqrt(6) * self.scale
-        shape = shape_of(self._log_moment)
-        return shape and shape[0] * float(np.exp(self._log_moment(1))) * self.scale / abs(self.xi)
+        summaries = cv_skew_kurtosis(self._log_moment)
+        return summaries and summaries[0] * float(np.exp(self._log_moment(1))) * self.scale / abs(self.xi)
 
     def _skewness(self) -> float | None:
         if not self.xi:
             return float(12 * math.sqrt(6) * scipy.special.zeta(3.0) / math.pi**3)
-        shape = shape_of(self._log_moment)
-        return shape and (shape[1] if self.xi > 0 else -shape[1])
+        summaries = cv_skew_kurtosis(self._log_moment)
+        return summaries and (summaries[1] if self.xi > 0 else -summaries[1])
 
     def _kurtosis(self) -> float | None:
-        shape = shape_of(self._log_moment) if self.xi else (0.0, 0.0, 2.4)
-        return shape and shape[2]
+        summaries = cv_skew_kurtosis(self._log_moment) if self.xi else (0.0, 0.0, 2.4)
+        return summaries and summaries[2]
 
     def _mode(self) -> float:
-        return float(self._restored(np.array([-math.log1p(self.xi)]))[0] if self.xi > -1 else self.support[1])
+        return float(self._from_standard(np.array([-math.log1p(self.xi)]))[0] if self.xi > -1 else self.support[1])
 
     def _entropy(self) -> float:
         return math.log(self.scale) + np.euler_gamma * (self.xi + 1) + 1

@@ -45,9 +45,8 @@ class GammaLike(Continuous):
 
         z, hazard = x / self.scale, gamma.upper.kernel_ratio(x, self.shape, self.scale) / x
         hazard = patch(hazard, z == np.inf, np.reciprocal, self.scale)
-        return patch(
-            hazard, outside(hazard * x, 1e-290, np.inf) & (z < self.shape + 1), near_zero, x, self.shape, self.scale
-        )
+        underflows = outside(hazard * x, 1e-290, np.inf) & (z < self.shape + 1)
+        return patch(hazard, underflows, near_zero, x, self.shape, self.scale)
 
     def _ppf(self, p: Array, /) -> Array:
         return gamma.quantile(p, self.shape, self.scale, from_above=False)

@@ -12,8 +12,8 @@ from distkit.numerics.logs import stirling_error
 _LEAST_VARIATION = 0.3
 
 
-def shape_of(log_moment: Callable[[float], float]) -> tuple[float, float, float] | None:
-    """A positive law's coefficient of variation, skewness and kurtosis. None leaves them to quadrature."""
+def cv_skew_kurtosis(log_moment: Callable[[float], float]) -> tuple[float, float, float] | None:
+    """The coefficient of variation, skewness and kurtosis, from log E X^k. None where they would lose digits."""
     first = log_moment(1)
     second, third, fourth = (np.float64(log_moment(k) - k * first) for k in (2, 3, 4))
     if not second < math.inf:
@@ -25,11 +25,8 @@ def shape_of(log_moment: Callable[[float], float]) -> tuple[float, float, float]
     share, unit = -np.expm1(-second), np.exp(-second)
     skewness = (np.exp(third - 1.5 * second) - (3 - 2 * unit) * np.sqrt(unit)) / share**1.5
     kurtosis = (np.exp(fourth - 2 * second) - 4 * np.exp(third - 2 * second) + (6 - 3 * unit) * unit) / share**2 - 3
-    return (
-        float(np.exp(second / 2) * np.sqrt(share)),
-        float(skewness),
-        math.inf if np.isnan(kurtosis) else float(kurtosis),
-    )
+    variation = np.exp(second / 2) * np.sqrt(share)
+    return float(variation), float(skewness), math.inf if np.isnan(kurtosis) else float(kurtosis)
 
 
 class RawMoments(Continuous):
@@ -41,6 +38,7 @@ class RawMoments(Continuous):
 
     @property
     def _unit(self) -> float:
+        """The scale in which `_log_moment` measures X."""
         raise NotImplementedError
 
     def _moment(self, order: float, /) -> float:
@@ -50,16 +48,16 @@ class RawMoments(Continuous):
         return float(self._unit * np.exp(self._log_moment(1)))
 
     def _std(self) -> float | None:
-        shape = shape_of(self._log_moment)
-        return shape and shape[0] * self._mean()
+        summaries = cv_skew_kurtosis(self._log_moment)
+        return summaries and summaries[0] * self._mean()
 
     def _skewness(self) -> float | None:
-        shape = shape_of(self._log_moment)
-        return shape and shape[1]
+        summaries = cv_skew_kurtosis(self._log_moment)
+        return summaries and summaries[1]
 
     def _kurtosis(self) -> float | None:
-        shape = shape_of(self._log_moment)
-        return shape and shape[2]
+        summaries = cv_skew_kurtosis(self._log_moment)
+        return summaries and summaries[2]
 
 
 def log_gamma_ratio(a: float, step: float) -> float:

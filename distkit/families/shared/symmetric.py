@@ -1,4 +1,4 @@
-"""A law that is its own mirror image."""
+"""Distributions that are symmetric about `loc`."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from distkit.numerics.logs import MAX_LOG, log1p
 
 
 class Symmetric(Continuous):
-    """A law given by one half of its standard form, at z = |x - loc| / scale."""
+    """A subclass gives the upper half of its standard form, as functions of z = |x - loc| / scale."""
 
     if TYPE_CHECKING:
 
@@ -23,27 +23,27 @@ class Symmetric(Continuous):
     def _log_density(self, z: Array) -> Array:
         raise NotImplementedError
 
-    def _log_beyond(self, z: Array) -> Array:
+    def _standard_logsf(self, z: Array) -> Array:
         raise NotImplementedError
 
-    def _beyond(self, z: Array) -> Array:
+    def _standard_sf(self, z: Array) -> Array:
         raise NotImplementedError
 
-    def _distance(self, tail: Array) -> Array:
-        """The z with this much mass, at most 1/2, beyond it."""
+    def _standard_isf(self, tail: Array) -> Array:
+        """For a tail of at most 1/2. NaN where there is no formula, which asks the caller to search."""
         raise NotImplementedError
 
     def _tail(self, z: Array, log: bool) -> Array:
-        """The standard form's upper tail."""
+        """The standard form's upper tail, or its log, for z of either sign."""
         size = abs(z)
-        small = self._beyond(size)
+        small = self._standard_sf(size)
         if not log:
             return np.signbit(z) + with_sign(small, z)
         logs = choose(z > 0, np.log(small), log1p(-small))
-        return choose(logs > -MAX_LOG, logs, self._log_beyond(size)) if any_set(logs <= -MAX_LOG) else logs
+        return choose(logs > -MAX_LOG, logs, self._standard_logsf(size)) if any_set(logs <= -MAX_LOG) else logs
 
-    def _standard_quantile(self, p: Array) -> Array:
-        return with_sign(self._distance(lesser(p, 1 - p)), p - 0.5)
+    def _standard_ppf(self, p: Array) -> Array:
+        return with_sign(self._standard_isf(lesser(p, 1 - p)), p - 0.5)
 
     def _logpdf(self, x: Array, /) -> Array:
         return self._log_density(abs((x - self.loc) / self.scale)) - np.log(self.scale)  # type: ignore[no-any-return]
@@ -61,10 +61,10 @@ class Symmetric(Continuous):
         return self._tail((x - self.loc) / self.scale, True)
 
     def _ppf(self, p: Array, /) -> Array:
-        return self.loc + self.scale * self._standard_quantile(p)
+        return self.loc + self.scale * self._standard_ppf(p)
 
     def _isf(self, q: Array, /) -> Array:
-        return self.loc - self.scale * self._standard_quantile(q)
+        return self.loc - self.scale * self._standard_ppf(q)
 
     def _mean(self) -> float:
         return self.loc

@@ -28,7 +28,7 @@ class WeibullLike(RawMoments):
 
     def _logpdf(self, x: Array, /) -> Array:
         log_z = log_quotient(x, self._unit)
-        power = np.exp(self.shape * log_z)  # which costs its own log in ulps, and so serves only while it is small
+        power = np.exp(self.shape * log_z)  # in error by log(power) ulps, so a large one is computed again
         return self._log_hazard(log_z) - patch(power, power > 50, _power, x, self._unit, self.shape)
 
     def _logsf(self, x: Array, /) -> Array:

@@ -1,4 +1,4 @@
-"""Laws that are a beta law in terms of some odds."""
+"""Distributions in which some increasing function of x is the odds B / (1 - B) of a beta variable B."""
 
 from typing import TYPE_CHECKING
 
@@ -7,8 +7,8 @@ from distkit.numerics import odds
 from distkit.numerics.arrays import Array
 
 
-class ByOdds(Continuous):
-    """Both tails, from `_odds`: the top and the bottom of the odds at x, and the beta law's two shapes."""
+class BetaLike(Continuous):
+    """Both tails, from `_odds`: the numerator and the denominator of the odds at x, and the two shapes of B."""
 
     if TYPE_CHECKING:
 
