@@ -12,7 +12,7 @@ from distkit.numerics.arrays import Array
 _STEPS = 64
 #: On a 4 by 4 table, independent calls pass this chi-squared with a chance of 1e-12, in mirrored pairs too.
 _CHI_SQUARED = 152
-#: Calls that share one sequence, however scrambled or shifted, add at least 1 a row to it.
+#: Calls that share one sequence, however scrambled or shifted, give a chi-squared of at least 1 for each row.
 _CHI_SQUARED_A_ROW = 0.5
 
 
@@ -20,13 +20,13 @@ def require_independent(source: object, calls: Array, call_again: Callable[[Gene
     """Raise if the rows of `calls`, each the result of one call, cannot serve as independent inputs."""
     if min(calls.shape) > 1 and (_share_an_order(calls, call_again) or _are_associated(calls[0], calls[1])):
         raise ParameterError(
-            f"{source!r} gives its uniforms in a like order at each call, so the inputs or columns that it feeds would "
+            f"{source!r} gives its uniforms in a like order at each call, so the inputs or columns that use them would "
             "depend on one another; shuffle them in `uniforms`, with the `rng` that it gets"
         )
 
 
 def _share_an_order(calls: Array, call_again: Callable[[Generator], Array]) -> bool:
-    """A few short calls can agree by chance, so more are made, which leave the request's own stream alone."""
+    """Whether all calls rise and fall together. Short ones can by chance, so more are made, from another generator."""
     steps = np.sign(np.diff(calls[0]))
 
     def agree(others: Array) -> bool:

@@ -23,6 +23,7 @@ class Quantile:
             return apply(self.fill, real_array(p, "p"))
 
     def block(self, p: Array) -> Array:
+        """The quantiles of a flat float64 array."""
         least, greatest = extent(p)
         if least > 0 and greatest < 1:
             return self.interior(p)
@@ -33,6 +34,7 @@ class Quantile:
         return patch(ends, (p > 0) & (p < 1), self.interior, p)
 
     def fill(self, p: Array, out: Array) -> None:
+        """Write the quantiles of `p` to `out`, in blocks that fit the cache."""
         blockwise(self.block)(p, out)
 
     def draw(self, out: NDArray[Any], rng: Generator) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from distkit.numerics.arrays import Array, spans
 from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Design, independent
-from distkit.sampling.source import Streamed
+from distkit.sampling.source import BuiltInSource
 from distkit.sampling.streams import CHUNK, GREATEST_UNIFORM
 
 #: Four Feistel rounds make a pseudo-random permutation (Luby and Rackoff 1988).
@@ -20,16 +20,24 @@ _MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 
 
 @attrs.frozen
-class LatinHypercube(Streamed):
-    """In every dimension, each of n equal strata holds exactly one of the n draws."""
+class LatinHypercube(BuiltInSource):
+    """In every dimension, each of n equal strata holds exactly one of the n draws.
 
-    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+    Examples
+    --------
+    >>> np.sort(np.floor(4 * dk.LatinHypercube().uniforms(4, rng=1)))
+    array([0., 1., 2., 3.])
+    """
+
+    def _dk_own_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         long_columns = layout.width if layout.length > CHUNK else 1
         return _Strata(layout, rng.integers(0, 2**64, (long_columns, dimensions, _ROUNDS), dtype=np.uint64))
 
 
 @attrs.frozen(eq=False)
 class _Strata:
+    """The design. `keys` fix the order of the strata in each column that is longer than a chunk."""
+
     layout: Layout
     keys: NDArray[np.uint64]
 

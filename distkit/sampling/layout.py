@@ -1,6 +1,5 @@
-"""A request as columns, each of which a source randomises on its own, and how they are cut into chunks."""
+"""How the draws of one `sample` call are split into columns, which a source randomises separately, and into chunks."""
 
-import math
 from typing import Any
 
 import attrs
@@ -19,11 +18,6 @@ class Layout:
 
     length: int
     width: int = 1
-
-    @classmethod
-    def along_first_axis(cls, shape: tuple[int, ...]) -> "Layout":
-        total = math.prod(shape)
-        return cls(shape[0], total // shape[0]) if shape and total else cls(total)
 
     @property
     def total(self) -> int:

@@ -1,7 +1,7 @@
-"""A request as chunks, each with its own stream and its own rows of the design."""
+"""The randomness of one `sample` call: a generator for each chunk of draws and, with a source, a table of uniforms."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Protocol
 
 import attrs
@@ -11,19 +11,18 @@ from numpy.random import SFC64, Generator, SeedSequence
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 from distkit.sampling.layout import Layout
-from distkit.sampling.probe import Probe
 from distkit.sampling.streams import CHUNK, draw_uniforms
 
 
 class Design(Protocol):
-    """The uniforms of a whole request. It must pickle, and give the same rows whichever worker asks."""
+    """The uniforms of a whole `sample` call. It must pickle, and give the same rows whichever worker asks."""
 
     def __call__(self, dimensions: range, rows: slice, rng: Generator) -> Array:
         """A new array with one row per dimension. `rng` is the stream of the chunk that holds `rows`."""
 
 
 class OrderedDesign(ABC):
-    """A design whose rows follow a pattern that every call shares. That is harmless only in a mean."""
+    """A design, such as Sobol's, whose rows come in a fixed pattern. Unless only a mean is taken, they are shuffled."""
 
     @abstractmethod
     def shuffled(self, rows: slice, rng: Generator) -> Design:
@@ -31,6 +30,7 @@ class OrderedDesign(ABC):
 
 
 def independent(dimensions: range, rows: slice, rng: Generator) -> Array:
+    """The design of independent uniforms."""
     out = np.empty((len(dimensions), rows.stop - rows.start))
     draw_uniforms(out.reshape(-1), rng)
     return out
@@ -38,20 +38,22 @@ def independent(dimensions: range, rows: slice, rng: Generator) -> Array:
 
 @attrs.define
 class Feed:
-    """The randomness of one chunk. Each input of a model takes the next dimension."""
+    """What a sampler needs to draw one chunk. With a design, each distribution in a model takes its next dimension."""
 
     rng: Generator
+    #: Where the chunk lies among all the draws.
     rows: slice
-    #: The size of the whole request, which decides between methods.
+    #: The number of draws in all chunks, by which a distribution chooses its method.
     total: int
     #: Set if a source was given, which means that everything is drawn by inversion.
     design: Design | None = None
+    #: How many dimensions the design has, and how many have been taken.
     dimensions: int | None = None
     used: int = 0
-    #: Whether the sampler was built by `then`, from this chunk's own draws.
+    #: Whether `then` built the sampler from this chunk's draws, so that its array parameters have a row for each.
     aligned: bool = False
     #: If set, each `map` and `then` leaves here a check of its function, to be run after the draws.
-    probes: list[Probe] | None = None
+    probes: list[Callable[[], None]] | None = None
 
     @property
     def count(self) -> int:
@@ -71,11 +73,16 @@ class Feed:
             )
 
 
+def draw_seed(rng: Generator) -> list[int]:
+    return rng.integers(0, 2**64, 4, dtype=np.uint64).tolist()  # type: ignore[no-any-return]
+
+
 @attrs.frozen
 class Plan:
-    """Up to one chunk draws from `seed` itself, a generator. More take their streams from words drawn from it.
+    """The chunks of one `sample` call, from which any worker can make the `Feed` of any chunk.
 
-    `Generator.spawn` would ignore the generator's state. The streams are SFC64, NumPy's fastest bit generator.
+    For a single chunk, `seed` is the caller's generator. For more, it is four words drawn from that generator, which
+    seed an SFC64 stream, NumPy's fastest, for each chunk. `Generator.spawn` would ignore the generator's state.
     """
 
     layout: Layout
@@ -84,22 +91,12 @@ class Plan:
     dimensions: int | None = None
     #: Whether the caller sees the order of the draws.
     shuffle: bool = True
-    #: Whether the request ends with this plan, as it does but for the replicates of an estimate.
+    #: False if more draws follow, as when `estimate` makes a plan for each of several independent replicates.
     is_last: bool = True
 
     @classmethod
-    def of(
-        cls,
-        layout: Layout,
-        rng: Generator,
-        design: Design | None = None,
-        dimensions: int | None = None,
-        *,
-        detach: bool = False,
-    ) -> "Plan":
-        """With `detach`, even a single chunk gets a stream of its own."""
-        own = layout.total <= CHUNK and not detach
-        return cls(layout, rng if own else rng.integers(0, 2**64, 4, dtype=np.uint64).tolist(), design, dimensions)
+    def of(cls, layout: Layout, rng: Generator, design: Design | None = None, dimensions: int | None = None) -> "Plan":
+        return cls(layout, rng if layout.total <= CHUNK else draw_seed(rng), design, dimensions)
 
     @property
     def total(self) -> int:
@@ -118,6 +115,3 @@ class Plan:
         if design is not None and self.shuffle and isinstance(design, OrderedDesign):
             design = design.shuffled(rows, rng)
         return Feed(rng, rows, self.total, design, self.dimensions)
-
-    def feeds(self) -> Iterator[Feed]:
-        return map(self.feed, self.chunks)

@@ -1,6 +1,6 @@
 """Checking that the function given to `map` or `then` treats each row on its own.
 
-One that does not, such as `x - x.mean()`, has no law: its draws change with the size of the request and of a chunk.
+One that does not, such as `x - x.mean()`, defines no distribution: its draws change with how many are made at once.
 """
 
 import contextlib
@@ -12,19 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distkit.errors import ParameterError
-from distkit.sampling.batches import arrays_of, each_array
+from distkit.sampling.batches import arrays_of, each_array, take_rows
 
-#: These rows are evaluated together and then in pairs, 16 in all. A single row would trip a function that squeezes.
+#: This many rows are evaluated together and then in pairs, 16 in all. A single row would trip a function that squeezes.
 ROWS = 8
-#: They are chosen from this many, enough to hold a rare hit.
-_POOL = 1024
+#: They are chosen from this many, enough to include a rare event.
+_CANDIDATES = 1024
 #: A vectorised solver's rows move a little with its batch, so a change counts from this share of the output's spread.
 _TOLERANCE = 0.05
 #: A constant that was computed differs from row to row by up to this many ulps.
 _ULPS = 1024
 #: One changed row may be a solver's small change across a threshold. Then other rows are tried, up to so many times.
 _ATTEMPTS = 4
-#: Two changed rows of coin tosses come out the same this many more times with a chance of 2^-32.
+#: A change must recur in this many more trials. By chance, two rows of coin tosses do so once in 2^32.
 _REPEATS = 8
 
 Positions: TypeAlias = NDArray[np.intp]
@@ -32,14 +32,14 @@ Positions: TypeAlias = NDArray[np.intp]
 Evaluate: TypeAlias = Callable[[Any, Positions], Any]
 
 
-def pool(batch: Any) -> Any:
+def first_rows(batch: Any) -> Any:
     """A copy of the first rows, which a function may go on to overwrite."""
-    return each_array(lambda array: array[:_POOL].copy(), batch)
+    return each_array(lambda array: array[:_CANDIDATES].copy(), batch)
 
 
 @contextlib.contextmanager
 def on_a_few_rows(label: str) -> Iterator[None]:
-    """Honest code can fail on a few rows, as `np.vectorize` does on an empty selection, so only a misfit counts."""
+    """Ignore all errors but one of shape: valid code can fail on a few rows, as `np.vectorize` does on none."""
     try:
         yield
     except Exception as error:
@@ -49,7 +49,7 @@ def on_a_few_rows(label: str) -> Iterator[None]:
 
 @attrs.frozen(eq=False)
 class Probe:
-    """A function, and the `pool` of its input and of its output in a real run."""
+    """A function, and the `first_rows` of its input and of its output in a real run."""
 
     label: str
     evaluate: Evaluate
@@ -86,7 +86,7 @@ class Probe:
 
     def _together_and_apart(self, rows: Positions) -> list[tuple[NDArray[Any], NDArray[Any]]]:
         def evaluate(some: Positions) -> list[NDArray[Any]]:
-            result = self.evaluate(each_array(lambda array: array[some], self.inputs), some)
+            result = self.evaluate(take_rows(self.inputs, some), some)
             return arrays_of(each_array(lambda _, array: array.copy(), self.outputs, result))
 
         found = []

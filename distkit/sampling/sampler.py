@@ -10,14 +10,13 @@ from typing import Any, Generic, TypeVar, overload
 import attrs
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array, quietly
-from distkit.sampling.batches import as_batch, each_array
+from distkit.sampling.batches import as_batch, concatenate, each_array, reshape, single_draw
 from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Feed, Plan, independent
-from distkit.sampling.probe import ROWS, Positions, Probe, on_a_few_rows, pool
+from distkit.sampling.probe import ROWS, Positions, Probe, first_rows, on_a_few_rows
 from distkit.sampling.source import Source, require_source
 from distkit.sampling.streams import Seed, Size, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
@@ -26,13 +25,25 @@ T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 U = TypeVar("U")
 #: Chunks in one message to an executor: 8 MB for a single input.
-CHUNKS_PER_TASK = 4
-#: Where a model notes that its functions have passed the probe.
+_CHUNKS_PER_TASK = 4
+#: The attribute that marks a sampler whose `map` and `then` functions are known to treat each row on its own.
 _PROBED = "_dk_probed"
 
 
 class Sampler(ABC, Generic[T_co]):
-    """Something that draws. `T` is a batch of draws: an array with a row per draw, or a dict or tuple of them."""
+    """Anything that draws, such as a distribution. A subclass defines `_sample(self, count, rng)`.
+
+    The type parameter is that of a batch of draws: an array, a pandas Series or a DataFrame with a row for each draw,
+    or a dict or tuple of them.
+
+    Examples
+    --------
+    >>> class TwoDice(dk.Sampler):
+    ...     def _sample(self, count, rng):
+    ...         return rng.integers(1, 7, (count, 2))
+    >>> TwoDice().sample(5, rng=1).shape
+    (5, 2)
+    """
 
     @abstractmethod
     def _sample(self, count: int, rng: Generator, /) -> T_co:
@@ -48,13 +59,30 @@ class Sampler(ABC, Generic[T_co]):
     def sample(
         self, size: Size | None = None, *, rng: Seed = None, source: Source | None = None, workers: Workers = 1
     ) -> Any:
-        """One draw, or a batch of shape `size`. The result is the same for every choice of `workers`."""
+        """One draw, or a batch of them.
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The leading shape of each array; a pandas object gets an index level for each axis. By default one draw is
+            made, with a Python scalar in place of each column, and a dict in place of a DataFrame.
+        rng : seed, optional
+            Whatever `numpy.random.default_rng` takes. By default, fresh entropy.
+        source : Source, optional
+            If given, every distribution draws by inverting its uniforms.
+        workers : int or Executor, default 1
+            A positive number of threads, or an executor. The result is the same for every choice.
+
+        Examples
+        --------
+        >>> dk.Joint({"x": dk.Normal(), "n": dk.Poisson(3)}).sample((4, 2), rng=1)["n"].shape
+        (4, 2)
+        """
         shape = () if size is None else as_shape(size)
         require_workers(workers)
         plan = self._dk_plan(shape, np.random.default_rng(rng), source)
         draws = self._dk_chunk(plan, 0) if len(plan.chunks) == 1 else self._dk_gather(plan, workers)
-        draws = each_array(partial(plan.layout.arrange, shape), draws)
-        return each_array(lambda array: array if array.ndim else array.item(), draws) if size is None else draws
+        return each_array(single_draw if size is None else partial(reshape, plan.layout, shape), draws)
 
     def map(self, function: Callable[[T_co], U]) -> "Sampler[U]":
         """The sampler of `function`'s results.
@@ -63,7 +91,8 @@ class Sampler(ABC, Generic[T_co]):
         ----------
         function : callable
             From a batch of draws to a batch with as many rows. It must treat each row on its own: at first use it is
-            tried again on 16 rows, and one like `x - x.mean()` is a `ParameterError`.
+            tried again on 16 rows, and one like `x - x.mean()` is a `ParameterError`. A dict, a tuple, a Series or a
+            DataFrame keeps its type, with pandas rows numbered from 0. Anything else, a list too, becomes an array.
 
         Examples
         --------
@@ -95,7 +124,7 @@ class Sampler(ABC, Generic[T_co]):
         return as_batch(self._sample(feed.count, feed.rng), feed.count, f"{type(self).__name__}._sample")  # type: ignore[no-any-return]
 
     def _dk_dimensions(self) -> int:
-        """How many inputs the model has, found by a trial run."""
+        """How many uniforms one draw takes, found by a trial run."""
         trial = Feed(np.random.default_rng(0), slice(0, 2), 2, independent)
         self._dk_draw(trial)
         return trial.used
@@ -104,12 +133,12 @@ class Sampler(ABC, Generic[T_co]):
         if source is None:
             return Plan.of(Layout(math.prod(shape)), rng)
         require_source(source)
-        layout, dimensions = source._layout(shape), self._dk_dimensions()
-        return Plan.of(layout, rng, source.design(layout, dimensions, rng), dimensions)
+        layout, dimensions = source._dk_layout(shape), self._dk_dimensions()
+        return Plan.of(layout, rng, source._dk_design(layout, dimensions, rng), dimensions)
 
     def _dk_chunk(self, plan: Plan, index: int) -> T_co:
         feed = plan.feed(index)
-        # Probing comes last, so that a function with a generator of its own has made all its draws.
+        # The check calls users' functions again, so it follows the last chunk, in case one has its own generator.
         if plan.is_last and _PROBED not in vars(self) and feed.rows.stop == plan.total:
             feed.probes = []
         draws = self._dk_draw(feed)
@@ -119,36 +148,23 @@ class Sampler(ABC, Generic[T_co]):
         return draws
 
     def _dk_probe(self, feed: Feed) -> None:
+        """Raise if a function given to `map` or `then` does not treat each row on its own."""
         if feed.count < ROWS:
             feed = Feed(np.random.default_rng(0), slice(0, ROWS), ROWS, feed.design and independent, probes=[])
             with on_a_few_rows("a model"):
                 self._dk_draw(feed)
         for probe in feed.probes or ():
-            probe.run()
+            probe()
         vars(self)[_PROBED] = True
 
     def _dk_gather(self, plan: Plan, workers: Workers) -> Any:
-        def stored(whole: NDArray[Any], part: NDArray[Any], rows: slice) -> NDArray[Any]:
-            if part.shape[1:] != whole.shape[1:]:
-                raise ParameterError(
-                    f"every draw must have the same shape, but {self!r} gave {whole.shape[1:]} and then "
-                    f"{part.shape[1:]}; pad them to a fixed length"
-                )
-            whole = whole.astype(np.result_type(whole, part), copy=False)  # a map's type can depend on its values
-            whole[rows] = part
-            return whole
-
-        out = None
-        with in_order(partial(Sampler._dk_chunk, self, plan), plan.chunks, workers, CHUNKS_PER_TASK) as results:
-            for index, draws in enumerate(results):
-                if out is None:
-                    out = each_array(lambda part: np.zeros((plan.total, *part.shape[1:]), part.dtype), draws)
-                out = each_array(partial(stored, rows=plan.rows(index)), out, draws)
-        return out
+        """The draws of all the chunks."""
+        with in_order(partial(Sampler._dk_chunk, self, plan), plan.chunks, workers, _CHUNKS_PER_TASK) as chunks:
+            return concatenate(chunks, plan.layout, self)
 
 
 class Model(Sampler[T]):
-    """A sampler that is made of others, and so draws from a `Feed`."""
+    """A sampler that is made of others. It defines `_dk_draw`, and so can pass a source's uniforms on to them."""
 
     @abstractmethod
     def _dk_draw(self, feed: Feed) -> T: ...
@@ -168,6 +184,8 @@ def _name(function: object) -> str:
 
 @attrs.frozen(repr=False)
 class Mapped(Model[T]):
+    """The result of `Sampler.map`."""
+
     inner: Sampler[Any]
     function: Callable[[Any], T] = attrs.field(validator=_require_function)
 
@@ -175,9 +193,10 @@ class Mapped(Model[T]):
         draws = self.inner._dk_draw(feed)
         if feed.probes is None:
             return self._apply(draws, feed.count)
-        inputs, result = pool(draws), self._apply(draws, feed.count)
+        inputs, result = first_rows(draws), self._apply(draws, feed.count)
         label = f"the function given to map, {_name(self.function)},"
-        feed.probes.append(Probe(label, lambda some, rows: self._apply(some, rows.size), inputs, pool(result)))
+        probe = Probe(label, lambda some, rows: self._apply(some, rows.size), inputs, first_rows(result))
+        feed.probes.append(probe.run)
         return result
 
     def _apply(self, draws: Any, count: int) -> T:
@@ -189,33 +208,34 @@ class Mapped(Model[T]):
 
 @attrs.frozen(repr=False)
 class Chained(Model[T]):
+    """The result of `Sampler.then`."""
+
     inner: Sampler[Any]
     function: Callable[[Any], Sampler[T]] = attrs.field(validator=_require_function)
 
     def _dk_draw(self, feed: Feed) -> T:
         draws = self.inner._dk_draw(feed)
-        inputs = None if feed.probes is None else pool(draws)
-        # A map in there may close over these draws, so it is probed only as a part of the whole function.
+        inputs = None if feed.probes is None else first_rows(draws)
+        # A `map` inside the new sampler may close over these draws, so only the whole function is checked.
         aligned = attrs.evolve(feed, aligned=True, probes=None)
         result = self._following(draws)._dk_draw(aligned)
         feed.used = aligned.used
         if feed.probes is not None:
-            evaluate = partial(self._redraw, np.random.default_rng(0))
-            feed.probes.append(
-                Probe(f"the function given to then, {_name(self.function)},", evaluate, inputs, pool(result))
-            )
+            label, rng = f"the function given to then, {_name(self.function)},", np.random.default_rng(0)
+            feed.probes.append(Probe(label, partial(self._redraw, rng), inputs, first_rows(result)).run)
         return result
 
     def _following(self, draws: Any) -> Sampler[T]:
         following = self.function(draws)
         if not isinstance(following, Sampler):
-            raise ParameterError(
-                f"the function given to then must return a Sampler, got {repr(following)[:80]}; use map"
-            )
+            raise ParameterError(f"the function given to then must return a Sampler, got {following!r:.80}; use map")
         return following
 
     def _redraw(self, rng: Generator, draws: Any, rows: Positions) -> T:
-        """By inversion, with each row's own uniforms. Failing that, plain draws still show a Batch of fixed length."""
+        """Draw for some rows, with uniforms that depend on the row's position alone, so that two trials compare.
+
+        If the sampler cannot draw by inversion, plain draws still reveal array parameters of the wrong length.
+        """
         following, feed = self._following(draws), partial(Feed, rng, slice(0, rows.size), rows.size, aligned=True)
         with contextlib.suppress(ParameterError, NumericalError, TypeError):
             return following._dk_draw(feed(partial(_uniforms_of_rows, rows)))

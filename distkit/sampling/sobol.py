@@ -12,7 +12,7 @@ from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
 from distkit.sampling.layout import Layout
 from distkit.sampling.plan import Design, OrderedDesign, independent
-from distkit.sampling.source import Streamed
+from distkit.sampling.source import BuiltInSource
 from distkit.sampling.streams import GREATEST_UNIFORM
 
 _BITS = 32
@@ -23,7 +23,7 @@ _DIGITS = np.uint32(1) << np.arange(_BITS, dtype=np.uint32)[::-1]
 
 
 @attrs.frozen
-class Sobol(Streamed):
+class Sobol(BuiltInSource):
     """A scrambled low-discrepancy sequence, in random order. It is best at a power of two.
 
     Each point is jittered within its cell of 2^-32, so that no tail is cut off.
@@ -34,14 +34,14 @@ class Sobol(Streamed):
     0.5
     """
 
-    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+    def _dk_own_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         if layout.length > 2**_BITS:
             raise ParameterError(f"Sobol has 2^{_BITS} points, but {layout.length} are needed; use LatinHypercube")
         directions = _directions(min(max(dimensions, 1), _DIMENSIONS), max(layout.length - 1, 1).bit_length())
         return _Net(layout, directions, rng.integers(0, 2**63, 4).tolist())
 
 
-@functools.lru_cache(maxsize=4)  # every replicate of an estimate asks, and SciPy walks through all the points
+@functools.lru_cache(maxsize=4)  # `estimate` makes 32 like designs, and SciPy walks through all the points
 def _directions(dimensions: int, count: int) -> NDArray[np.uint32]:
     """The first `count` direction numbers of each dimension."""
     from scipy.stats import qmc  # loading scipy.stats would triple the time to import distkit
@@ -104,7 +104,7 @@ class _Net(OrderedDesign):
     def _in_order(self, order: NDArray[np.intp], dimensions: range, rows: slice, rng: Generator) -> Array:
         out, (columns, part) = self(dimensions, rows, rng).take(order, axis=1, mode="wrap"), self.layout.locate(rows)
         # Measured: over n points, no two of the first √n dimensions correlate by more than 3 / √n, and later ones by up
-        # to 1. Only a Batch asks for so many at once, and they are the columns of its draws.
+        # to 1. Only a distribution with array parameters takes so many at once, one for each element.
         _shuffle_each(out.reshape(len(out), len(columns), len(part))[math.isqrt(self.layout.length) :], rng)
         return out
 

@@ -36,13 +36,14 @@ class Source(ABC):
     array([50, 50, 50])
     """
 
-    #: Draws are independent in groups of this many. None says that only whole designs are.
+    #: Consecutive groups of this many uniforms are independent of one another. None says that only separate calls are.
     group: ClassVar[int | None] = None
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         own = inspect.getattr_static(cls, "uniforms")
-        # Ours take any shape already, and so does an override that calls `super()`.
+        # Those of this module take any shape already, and so does one that calls `super()`. Wrapping that would also
+        # hide its `__class__` cell from attrs, which must rewrite the cell when it rebuilds a class with slots.
         if inspect.isfunction(own) and own.__globals__ is not globals() and "__class__" not in own.__code__.co_freevars:
             cls.uniforms = _column_by_column(own)  # type: ignore[method-assign]
 
@@ -55,32 +56,28 @@ class Source(ABC):
         size : int or tuple of int
             The shape of the result. The design runs along the first axis, and each column is randomised on its own.
         rng : seed, optional
-            Whatever `numpy.random.default_rng` takes.
+            Whatever `numpy.random.default_rng` takes. By default, fresh entropy.
+
+        Examples
+        --------
+        >>> (dk.LatinHypercube().uniforms((10, 2), rng=1) < 0.3).sum(axis=0)
+        array([3, 3])
         """
 
-    def design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
-        """The uniforms of a model with several inputs: by default, one call of `uniforms` for each.
-
-        Parameters
-        ----------
-        layout : Layout
-            The request, as `layout.width` columns of `layout.length` draws.
-        dimensions : int
-            How many inputs the model has.
-        rng : numpy.random.Generator
-            The source of all randomness.
-        """
+    def _dk_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+        """The uniforms of a model with this many inputs: one call of `uniforms` for each."""
         size = layout.length if layout.width == 1 else (layout.length, layout.width)
         values = np.empty((dimensions, layout.width, layout.length))
         for columns in values:
             columns[:] = _checked(self, self.uniforms, size, rng).T
         calls = values.reshape(dimensions * layout.width, layout.length)
         require_independent(self, calls, functools.partial(_checked, self, self.uniforms, layout.length))
-        return Stored(values.reshape(dimensions, layout.total))
+        return StoredDesign(values.reshape(dimensions, layout.total))
 
-    def _layout(self, shape: tuple[int, ...]) -> Layout:
-        """Independent uniforms have no design to run along an axis."""
-        return Layout(math.prod(shape)) if self.group == 1 else Layout.along_first_axis(shape)
+    def _dk_layout(self, shape: tuple[int, ...]) -> Layout:
+        """Columns along the first axis. Independent uniforms need no columns."""
+        total = math.prod(shape)
+        return Layout(shape[0], total // shape[0]) if shape and total and self.group != 1 else Layout(total)
 
 
 def require_source(source: object) -> None:
@@ -99,12 +96,12 @@ def _checked(source: Source, uniforms: Callable[..., Any], size: Size, rng: Gene
 
 
 def _column_by_column(own: Callable[..., Array]) -> Any:
-    """A user's `uniforms`, for any shape. Called directly, it then gives just what `sample` inverts."""
+    """Extend a user's `uniforms` from an integer size to any shape, with one checked call for each column."""
 
     @functools.wraps(own)
     def uniforms(self: Source, size: Size, *, rng: Seed = None, **options: Any) -> Array:
         shape, generator = as_shape(size), np.random.default_rng(rng)
-        layout = self._layout(shape)
+        layout = self._dk_layout(shape)
         column = functools.partial(_checked, self, functools.partial(own, self, **options), layout.length)
         calls = np.empty((layout.width, layout.length))
         for call in calls:
@@ -116,8 +113,8 @@ def _column_by_column(own: Callable[..., Array]) -> Any:
 
 
 @attrs.frozen
-class Stored:
-    """The design of a user's source."""
+class StoredDesign:
+    """The uniforms of a user's source, all held in memory."""
 
     values: Array = attrs.field(eq=array_key)
 
@@ -125,42 +122,56 @@ class Stored:
         return self.values[dimensions.start : dimensions.stop, rows].copy()
 
 
-class Streamed(Source):
+class BuiltInSource(Source):
     """A source that works out any chunk of its design on demand, so that it needs no memory for the rest."""
 
     @abstractmethod
-    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design: ...
+    def _dk_own_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design: ...
 
-    def design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
-        is_overridden = type(self).uniforms is not Streamed.uniforms
-        return (super().design if is_overridden else self._design)(layout, dimensions, rng)
+    def _dk_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+        is_overridden = type(self).uniforms is not BuiltInSource.uniforms
+        return (super()._dk_design if is_overridden else self._dk_own_design)(layout, dimensions, rng)
 
     def uniforms(self, size: Size, *, rng: Seed = None) -> Array:
         shape, generator = as_shape(size), np.random.default_rng(rng)
-        layout = self._layout(shape)
+        layout = self._dk_layout(shape)
         out = np.empty(layout.total)
-        for feed in Plan.of(layout, generator, self._design(layout, 1, generator)).feeds():
+        plan = Plan.of(layout, generator, self._dk_own_design(layout, 1, generator))
+        for feed in map(plan.feed, plan.chunks):
             out[feed.rows] = feed.uniforms()[0]
         return layout.arrange(shape, out)
 
 
 @attrs.frozen
-class PseudoRandom(Streamed):
-    """Independent uniforms."""
+class PseudoRandom(BuiltInSource):
+    """Independent uniforms. With one seed, two distributions then share their random numbers.
+
+    Examples
+    --------
+    >>> light, heavy = (dk.Gamma(shape=a).sample(100, rng=1, source=dk.PseudoRandom()) for a in (2, 3))
+    >>> bool((light < heavy).all())
+    True
+    """
 
     group = 1
 
-    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+    def _dk_own_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         return independent
 
 
 @attrs.frozen
-class Antithetic(Streamed):
-    """Each even row is followed by its mirror image, 1 - u in every dimension. It helps a monotone model."""
+class Antithetic(BuiltInSource):
+    """Each even row is followed by its mirror image, 1 - u in every dimension. It helps a monotone model.
+
+    Examples
+    --------
+    >>> dk.Antithetic().uniforms(4, rng=1).reshape(2, 2).sum(axis=1)
+    array([1., 1.])
+    """
 
     group = 2
 
-    def _design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
+    def _dk_own_design(self, layout: Layout, dimensions: int, rng: Generator) -> Design:
         return functools.partial(_mirrored_pairs, layout)
 
 

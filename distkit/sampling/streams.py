@@ -1,4 +1,4 @@
-"""Random bits, open-interval uniforms, and the streams of a large request."""
+"""Seeds, sizes, random bits and uniforms that are never 0 or 1."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, IntArray, spans
 
+#: Whatever `numpy.random.default_rng` takes.
 Seed: TypeAlias = int | np.integer[Any] | Sequence[int] | NDArray[Any] | SeedSequence | BitGenerator | Generator | None
+#: A number of draws, or the shape of an array of them.
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 #: Fills a one-dimensional array with draws.
 Draw: TypeAlias = Callable[[NDArray[Any], Generator], None]
 
-#: Seeding a stream takes 20 µs, which is 2% of the cheapest draws of this many. Seeded output depends on it.
+#: Draws are made in chunks of this many, each from its own stream, so seeded output depends on it. Seeding a stream
+#: takes 20 µs, which is 2% of the cheapest chunk.
 CHUNK = 2**18
 #: NumPy's uniforms are multiples of 2^-53; the one that would be 0 moves to the middle of its cell.
 LEAST_UNIFORM = 2.0**-54
@@ -45,6 +48,6 @@ def draw_uniforms(out: Array, rng: Generator) -> None:
 
 def draw_words(count: int, rng: Generator) -> IntArray:
     """Words of 64 random bits."""
-    if type(rng.bit_generator) is SFC64:  # a quarter faster, but other raw words can be 32 bits
+    if type(rng.bit_generator) is SFC64:  # a quarter faster, but other generators' raw words can be 32 bits
         return rng.bit_generator.random_raw(count).view(np.int64)
     return rng.integers(0, 2**64, count, dtype=np.uint64).view(np.int64)

@@ -8,12 +8,12 @@ from distkit.sampling.streams import draw_words
 
 #: Sixteen bits pick a cell, so one random word serves four draws.
 _CELLS = 2**16
-#: Cells pay only while they settle most draws.
-_LEAST_SETTLED = 0.7
+#: The table of cells is faster than the alias table alone only if it decides at least this share of the draws.
+_LEAST_DECIDED = 0.7
 
 
 class Urn:
-    """Each outcome owns as many whole cells as its mass fills, and an alias table holds what is left over.
+    """A lookup table of 2^16 cells, of which each outcome owns as many as its mass fills. An alias table has the rest.
 
     Marsaglia, Tsang and Wang 2004, "Fast generation of discrete random variables".
     """
@@ -21,7 +21,7 @@ class Urn:
     def __init__(self, masses: Array) -> None:
         owned = np.floor(masses * _CELLS).astype(np.int64)
         self.cells = None
-        if owned.sum() >= _LEAST_SETTLED * _CELLS:
+        if owned.sum() >= _LEAST_DECIDED * _CELLS:
             narrow = np.int16 if masses.size < 2**15 else np.int32
             self.cells = np.full(_CELLS, -1, narrow)
             self.cells[: owned.sum()] = np.repeat(np.arange(masses.size), owned)
@@ -30,7 +30,7 @@ class Urn:
         self.slots = _alias_table(masses, self.slot_mask + 1)
 
     def draw(self, out: IntArray, rng: Generator, first: int) -> IntArray | None:
-        """Fill `out` with outcomes numbered from `first`. Returns the places that no cell settled, if it has cells."""
+        """Fill `out` with outcomes numbered from `first`. Returns where the alias table drew, or None for all."""
         if self.cells is None:
             self._draw_aliases(out, rng, first)
             return None

@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import quietly
 
+#: A number of threads, or an executor.
 Workers: TypeAlias = int | Executor
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -1,4 +1,4 @@
-"""The mean of a model's draws, with an honest error, in constant memory."""
+"""The mean of a model's draws, with a confidence interval, in constant memory."""
 
 import contextlib
 import math
@@ -15,11 +15,12 @@ from distkit.distribution.base import Distribution
 from distkit.errors import NumericalError, ParameterError
 from distkit.extras import load_extra
 from distkit.numerics.arrays import quietly
+from distkit.numerics.labels import is_labelled
 from distkit.parameters import Range
 from distkit.sampling.layout import Layout
-from distkit.sampling.plan import Plan
+from distkit.sampling.plan import Plan, draw_seed
 from distkit.sampling.sampler import Sampler
-from distkit.sampling.source import Source, Stored, Streamed, require_source
+from distkit.sampling.source import BuiltInSource, Source, StoredDesign, require_source
 from distkit.sampling.streams import CHUNK, Seed, as_shape
 from distkit.sampling.workers import Workers, in_order, require_workers
 from distkit.simulate.tails import HEAVY, Extremes, Tail
@@ -28,21 +29,21 @@ from distkit.simulate.tally import Summary, Tally
 #: With this many independent designs, the standard error is itself good to 13%.
 _REPLICATES = 32
 #: The most draws in one replicate of a user's source, which is stored whole, and of a built-in one.
-_STORED_REPLICATE, _STREAMED_REPLICATE = 2**20, 2**32
-#: With fewer hits than this, the mean is too skewed for Student's interval.
+_STORED_REPLICATE, _BUILT_IN_REPLICATE = 2**20, 2**32
+#: With fewer non-zero draws than this, the mean is too skewed for Student's interval.
 _FEW_HITS = 200
 #: A task's result is tiny, so an executor gets this many chunks at a time.
 _CHUNKS_PER_TASK = 8
 #: Replicates whose means differ by less than this share of the range of the draws differ by rounding alone.
 _ROUNDING = 1e-15
-#: The index of a tail that looks as if it had no mean, but is known to have one.
+#: A tail that falls as x^(-1 / index) has a mean if index < 1. This is the most assumed of one known to have it.
 _BARELY_A_MEAN = 0.99
 _level = Range(1e-9, 1 - 1e-15, "between 0 and 1")
 
 
 @attrs.frozen(slots=False, repr=False)
 class Estimate:
-    """The mean of a model's draws. It prints with its 95% interval.
+    """The mean of a model's draws. `estimate` makes it, and it prints with its 95% interval.
 
     Attributes
     ----------
@@ -53,6 +54,12 @@ class Estimate:
         understates the error, and `interval` does not.
     size : int
         The number of draws.
+
+    Examples
+    --------
+    >>> result = dk.estimate(dk.Uniform(), 10**4, rng=1)
+    >>> round(result.value, 1), round(result.stderr, 3), result.size  # the error is 1 / √(12 · size)
+    (0.5, 0.003, 10000)
     """
 
     value: float
@@ -63,7 +70,7 @@ class Estimate:
     _tails: tuple[Tail, Tail]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_tails": (Tail(), Tail())} | state)  # release 0.2.0 did not judge them
+        vars(self).update({"_tails": (Tail(), Tail())} | state)  # absent from pickles of release 0.2.0
 
     def __repr__(self) -> str:
         low, high = self.interval()
@@ -76,13 +83,19 @@ class Estimate:
 
         Parameters
         ----------
-        level : float
-            The chance that it holds the mean.
+        level : float, default 0.95
+            The chance that it holds the mean, between 0 and 1.
 
         Returns
         -------
         low, high : float
             An end is infinite where the tail on that side is too heavy for a mean.
+
+        Examples
+        --------
+        >>> never = dk.estimate(dk.Normal().map(lambda z: z > 9), 1000, rng=1)
+        >>> [round(end, 5) for end in never.interval(0.9)]  # 1 - 0.05^(1 / 1000)
+        [0.0, 0.00299]
         """
         _level.check("level", level)
         tail, summary = (1 - float(level)) / 2, self._summary
@@ -96,7 +109,7 @@ class Estimate:
             reach = max(reach, missed * span)  # replicates and pairs can agree exactly
         skewness = 0.0 if summary.is_binary else summary.groups.skewness
         below, above = (
-            max(math.hypot(reach, end.unseen(missed)), error * _skewed(quantile, side * skewness))
+            max(math.hypot(reach, end.excess_mean(missed)), error * _skew_corrected(quantile, side * skewness))
             for side, end in zip((-1, 1), self._tails, strict=True)
         )
         low, high = self.value - below, self.value + above
@@ -120,16 +133,14 @@ class Estimate:
         """Fay and Feuer 1997, "Confidence intervals for directly standardized rates", for the mean's magnitude."""
         summary = self._summary
         largest = max(-summary.least, summary.greatest) / self.size * (self._group or 1)
-        mean, variance = (
-            abs(self.value) / largest,
-            (max(summary.stderr(self._group), summary.draws.stderr) / largest) ** 2,
-        )
+        mean = abs(self.value) / largest
+        variance = (max(summary.stderr(self._group), summary.draws.stderr) / largest) ** 2
         near = variance / mean * scipy.special.gammaincinv(mean**2 / variance, tail)
         far = (variance + 1) / (mean + 1) * scipy.special.gammainccinv((mean + 1) ** 2 / (variance + 1), tail)
         return float(near * largest), float(far * largest)
 
 
-def _skewed(quantile: float, skewness: float) -> float:
+def _skew_corrected(quantile: float, skewness: float) -> float:
     """How many standard errors the true mean can lie above the sample's, which has this skewness.
 
     Hall 1992, "On the removal of skewness by transformation", with the cubic inverted free of cancellation.
@@ -156,20 +167,20 @@ def estimate(
     sampler : Sampler
         A distribution, or a model built with `map`, `then` and `Joint`.
     size : int
-        The number of draws. They are not kept.
+        The number of draws, at least 2. They are not kept.
     rng : seed, optional
-        Whatever `numpy.random.default_rng` takes.
+        Whatever `numpy.random.default_rng` takes. By default, fresh entropy.
     source : Source, optional
         The error comes from pairs for `Antithetic`, and from 32 independent replicates for other designs.
-    workers : int or Executor
-        Threads, or an executor. The result is the same for every choice.
-    progress : bool
+    workers : int or Executor, default 1
+        A positive number of threads, or an executor. The result is the same for every choice.
+    progress : bool, default False
         Whether to show a bar, which needs the `progress` extra.
 
     Examples
     --------
     >>> low, high = dk.estimate(dk.Normal().map(np.exp), 10**5, rng=1).interval(0.999)
-    >>> low < math.exp(0.5) < high
+    >>> low < 1.6487 < high  # √e
     True
     """
     if not isinstance(sampler, Sampler):
@@ -181,7 +192,7 @@ def estimate(
     group = None if group and CHUNK % group else group  # such groups would straddle the chunks
     if total < 2 * (group or 1):
         raise ParameterError(f"size must be at least {2 * (group or 1)} for a standard error, got {size}")
-    longest = _STREAMED_REPLICATE if isinstance(source, Streamed) else _STORED_REPLICATE
+    longest = _BUILT_IN_REPLICATE if isinstance(source, BuiltInSource) else _STORED_REPLICATE
     replicates = 1 if group else min(max(_REPLICATES, -(-total // longest)), total)
     plans = _plans(sampler, total, replicates, np.random.default_rng(rng), source)
     tasks = ((plan, index) for plan in plans for index in plan.chunks)
@@ -225,17 +236,19 @@ def _plans(sampler: Sampler[Any], total: int, replicates: int, rng: Generator, s
     dimensions, previous = sampler._dk_dimensions(), None
     for k in range(replicates):
         layout = Layout((total + k) // replicates)
-        design = source.design(layout, dimensions, rng)
-        if isinstance(design, Stored) and design == previous:
+        design = source._dk_design(layout, dimensions, rng)
+        if isinstance(design, StoredDesign) and design == previous:
             raise ParameterError(f"{source!r} repeats its uniforms, which leaves no error to measure; use its `rng`")
         previous = design
-        plan = Plan.of(layout, rng, design, dimensions, detach=replicates > 1)
-        yield attrs.evolve(plan, shuffle=False, is_last=k == replicates - 1)
+        seed = rng if replicates == 1 and total <= CHUNK else draw_seed(rng)  # replicates may run on other workers
+        yield Plan(layout, seed, design, dimensions, shuffle=False, is_last=k == replicates - 1)
 
 
 def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int]) -> tuple[Summary, Extremes, bool]:
+    """The statistics of one chunk, and whether it is the last of its replicate."""
     plan, index = task
     values = sampler._dk_chunk(plan, index)
+    values = np.asarray(values) if is_labelled(values) else values
     if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"):
         raise ParameterError(f"estimate needs one real number a draw, which `map` can make of {sampler!r}")
     extremes = Extremes.of(values := values.astype(np.float64, copy=False))
@@ -243,7 +256,7 @@ def _summarise(sampler: Sampler[Any], group: int | None, task: tuple[Plan, int])
     if not math.isfinite(summary.draws.mean):
         bad = values[~np.isfinite(values)]
         cause = f"gave {'NaN' if np.isnan(bad).any() else bad[0]}" if bad.size else "gave draws whose sum overflows"
-        raise NumericalError(f"{sampler!r} {cause}, so it has no mean; mend the model where that happens")
+        raise NumericalError(f"{sampler!r} {cause}, so it has no mean; correct the model where that happens")
     return summary, extremes, index == plan.chunks[-1]
 
 

@@ -8,18 +8,18 @@ import scipy
 
 from distkit.numerics.arrays import Array
 
-#: Draws kept at each end. A quarter of them settle the index to 4%.
+#: Draws kept at each end. A quarter of them give the tail index to 4%.
 _KEPT = 2048
 #: Fewer draws than the first say nothing about a tail, and fewer than the second cannot show that it has no mean.
 _LEAST_DEPTH, _LEAST_DEPTH_FOR_NO_MEAN = 4, 16
-#: A spacing passes this once in 20,000 where the mean is just infinite, so it is a gap between two clusters.
+#: Where the mean is just infinite, one log spacing in 20,000 passes this. So a wider one is a gap between clusters.
 _WIDEST_SPACING = 10.0
 #: The chance of taking an infinite mean for a finite one, at each depth where that is tested.
-_MISS = 1e-3
+_FALSE_FINITE = 1e-3
 #: In standard errors, how firmly a finite variance must be ruled out before a mean counts as infinite. Measured: a
 #: lognormal with sigma 2, whose first thousand draws look much like a power law, then passes 98 times in 100.
-_FIRMLY = 7.0
-#: The most that is assumed of a tail that has not been shown to lack a mean.
+_SIGMAS_FOR_NO_MEAN = 7.0
+#: The greatest index that is assumed of a tail that has not been shown to lack a mean.
 _GREATEST_INDEX = 0.9
 #: From this index there is no third moment, so a correction for skewness is not enough.
 HEAVY = 1 / 3
@@ -27,7 +27,7 @@ HEAVY = 1 / 3
 
 @attrs.frozen(eq=False)
 class Extremes:
-    """The least draws negated, the greatest, and about the median of the first chunk."""
+    """The least draws negated, the greatest draws, and a centre to measure them from: about the median."""
 
     lower: Array
     upper: Array
@@ -35,7 +35,7 @@ class Extremes:
 
     @classmethod
     def of(cls, values: Array) -> "Extremes":
-        """A sample shows where each end begins, several times faster than a partition of all the draws."""
+        """A subsample shows where each end begins, several times faster than a partition of all the draws."""
         stride = values.size // _KEPT | 1  # odd, since Sobol' points and mirrored pairs repeat in powers of two
         sample = np.sort(values[::stride])
         centre = float(sample[sample.size // 2])
@@ -78,14 +78,14 @@ class Tail:
         ties = ranks - top.searchsorted(top[:-1])  # on a lattice, one spacing stands for all the draws that tie
         sums = np.minimum(spacings, _WIDEST_SPACING * ties).cumsum()
         index, farthest = float(sums[-1] / depth), float(-top[0])
-        if depth >= _LEAST_DEPTH_FOR_NO_MEAN and index > (1 + _FIRMLY / math.sqrt(depth)) / 2:
+        if depth >= _LEAST_DEPTH_FOR_NO_MEAN and index > (1 + _SIGMAS_FOR_NO_MEAN / math.sqrt(depth)) / 2:
             # A tail can be heavy for a while and then end, so the very last draws have their say too.
             depths = depth >> np.arange((depth // _LEAST_DEPTH).bit_length())
-            if scipy.special.gammainc(depths, sums[depths - 1]).min() > _MISS:
+            if scipy.special.gammainc(depths, sums[depths - 1]).min() > _FALSE_FINITE:
                 return cls(1.0, farthest)
         return cls(min(index, _GREATEST_INDEX), farthest)
 
-    def unseen(self, chance: float) -> float:
+    def excess_mean(self, chance: float) -> float:
         """What draws beyond the farthest add to the mean, if they have this chance."""
         if self.index >= 1:
             return math.inf

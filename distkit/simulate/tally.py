@@ -10,9 +10,10 @@ from distkit.numerics.arrays import BLOCK, Array, spans
 
 @attrs.frozen(slots=False)
 class Tally:
-    """Merged as in Chan, Golub and LeVeque 1983, "Algorithms for computing the sample variance".
+    """The count, mean, spread and skewness of some values.
 
-    The cubes follow Pébay 2008, "Formulas for robust, one-pass parallel computation of covariances".
+    They merge as in Chan, Golub and LeVeque 1983, "Algorithms for computing the sample variance". The cubes
+    follow Pébay 2008, "Formulas for robust, one-pass parallel computation of covariances".
     """
 
     count: int = 0
@@ -25,7 +26,7 @@ class Tally:
     skewness: float = 0.0
 
     def __setstate__(self, state: dict[str, float]) -> None:
-        vars(self).update({"skewness": 0.0} | state)  # release 0.2.0 kept none
+        vars(self).update({"skewness": 0.0} | state)  # absent from pickles of release 0.2.0
 
     @classmethod
     def of(cls, values: Array) -> "Tally":
@@ -33,9 +34,8 @@ class Tally:
             return cls()
         origin, unit = float(values.mean()), 1.0
         total, squares, cubes = _power_sums(values, origin)
-        if not 1e-150 < squares < 1e200 and (
-            largest := float(np.abs(values - origin).max())
-        ):  # or cubes leave the range
+        # Outside this range the cubes underflow or overflow, so the values are rescaled.
+        if not 1e-150 < squares < 1e200 and (largest := float(np.abs(values - origin).max())):
             unit, (total, squares, cubes) = largest, _power_sums((values - origin) / largest, 0.0)
         offset = total / values.size
         scatter = math.sqrt(max(squares - total * offset, 0))
@@ -99,7 +99,7 @@ class Summary:
         return cls(draws, groups, non_zero, is_binary, least, greatest)
 
     def stderr(self, group: int | None) -> float:
-        """From the groups, and from any draws left over, whose mirror images are missing."""
+        """From the means of independent groups of draws, such as antithetic pairs, and from any draws left over."""
         spare = self.draws.count % (group or 1) / self.draws.count
         if not spare:
             return self.groups.stderr
