@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BARS, _LINE = "#9ecae1", "#c0392b"
-#: The frame reaches the farthest of these tails that lies within this many times the middle 80% of the mass.
+#: The x axis reaches the farthest of these tail probabilities that lies within this many widths of the middle 80%.
 _TAILS, _MAX_WIDTHS = np.array([0.0, 1e-4, 1e-3, 0.01, 0.025, 0.05, 0.1]), 4
 #: More atoms than this are drawn as a line or as bins, and more points than this are thinned.
 _MAX_ATOMS, _MAX_POINTS = 120, 2000
@@ -23,17 +23,31 @@ _MAX_ATOMS, _MAX_POINTS = 120, 2000
 
 @quietly
 def density(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
-    """The density as a line, and each atom as a stem as high as its mass."""
-    ax, frame, law = _axes(dist, ax), _frame(dist), dist._dk_setup.law
-    atoms = _atoms(dist, frame)
+    """The density as a line, and each atom as a stem as high as its mass.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure. The axes are returned.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> dk.plot.density(dk.Poisson(3), ax=Figure().subplots()).get_ylabel()
+    'mass'
+    """
+    ax, x_range, law = _axes(dist, ax), _x_range(dist), dist._dk_setup.law
+    atoms = _atoms(dist, x_range)
     if not law.is_atomic:
-        x = _grid(dist, frame)
+        x = _grid(dist, x_range)
         heights = dist.pdf(x)
         ax.plot(x, np.where(np.isfinite(heights), heights, np.nan), color=_LINE, label="density")
         # A pole would flatten everything else.
-        bins = np.linspace(*frame, 51)
-        fullest = (np.diff(dist.cdf(bins)) / np.diff(bins)).max()
-        top = min(heights[np.isfinite(heights)].max(), 1.5 * fullest) if np.isinf(heights).any() else heights.max()
+        bins = np.linspace(*x_range, 51)
+        highest_bin = (np.diff(dist.cdf(bins)) / np.diff(bins)).max()
+        top = min(heights[np.isfinite(heights)].max(), 1.5 * highest_bin) if np.isinf(heights).any() else heights.max()
         ax.set_ylim(0, 1.25 * max(top, dist.pmf(atoms).max(initial=0)) or 1)
     if atoms.size > _MAX_ATOMS and law.is_atomic:
         ax.plot(atoms, dist.pmf(atoms), color=_LINE, label="mass")
@@ -50,8 +64,22 @@ def density(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
 
 @quietly
 def cdf(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
-    """P(X <= x), rising upright at each atom."""
-    ax, x = _axes(dist, ax), _grid(dist, _frame(dist), margin=0.04)
+    """P(X <= x), with a vertical step at each atom.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure. The axes are returned.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> dk.plot.cdf(dk.Poisson(3), ax=Figure().subplots()).get_title()
+    'Poisson(rate=3.0)'
+    """
+    ax, x = _axes(dist, ax), _grid(dist, _x_range(dist), margin=0.04)
     ax.plot(x, dist.cdf(x), color=_LINE)
     ax.set(xlabel="x", ylabel="P(X ≤ x)", ylim=(-0.02, 1.02))
     return ax
@@ -59,8 +87,22 @@ def cdf(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
 
 @quietly
 def quantile(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
-    """The quantile function: the cdf, turned on its side."""
-    ax, x = _axes(dist, ax), _grid(dist, _frame(dist))
+    """The quantile function: the cdf, turned on its side.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure. The axes are returned.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> dk.plot.quantile(dk.Normal(), ax=Figure().subplots()).get_xlabel()
+    'p'
+    """
+    ax, x = _axes(dist, ax), _grid(dist, _x_range(dist))
     ax.plot(dist.cdf(x), x, color=_LINE)
     ax.set(xlabel="p", ylabel="quantile", xlim=(-0.02, 1.02))
     return ax
@@ -68,16 +110,35 @@ def quantile(dist: Distribution, *, ax: "Axes | None" = None) -> "Axes":
 
 @quietly
 def histogram(dist: Distribution, draws: ArrayLike, *, bins: int = 50, ax: "Axes | None" = None) -> "Axes":
-    """Draws under the true density. Bars are shares of all the draws, so those beyond the frame do not inflate them."""
-    values, frame, law = _as_draws(draws), _frame(dist), dist._dk_setup.law
-    ax, atoms = density(dist, ax=ax), _atoms(dist, frame)
+    """Draws under the true density. Bars are shares of all the draws, so those off the plot do not inflate them.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to draw.
+    draws : array_like
+        At least one number, and no NaN.
+    bins : int, default 50
+        The number of bars, at least 1. A distribution on few atoms gets a bar for each instead.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure. The axes are returned.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> ax = dk.plot.histogram(dk.Normal(), dk.Normal().sample(1000, rng=1), bins=20, ax=Figure().subplots())
+    >>> len(ax.patches)
+    20
+    """
+    values, x_range, law = _as_draws(draws), _x_range(dist), dist._dk_setup.law
+    ax, atoms = density(dist, ax=ax), _atoms(dist, x_range)
     if atoms.size and (atoms.size <= _MAX_ATOMS or not law.lattice):
         on_atoms = values.searchsorted(atoms, side="right") - values.searchsorted(atoms)
-        width = 0.9 * np.diff(atoms).min(initial=1) if law.is_atomic else np.ptp(frame) / bins / 2
+        width = 0.9 * np.diff(atoms).min(initial=1) if law.is_atomic else np.ptp(x_range) / bins / 2
         ax.bar(atoms, on_atoms / values.size, width, color=_BARS if law.is_atomic else "#3182bd", zorder=1.5)
         if law.is_atomic:
             return _with_legend(ax, values.size)
-    edges = np.linspace(*frame, bins + 1)
+    edges = np.linspace(*x_range, bins + 1)
     edges = np.unique(np.floor(edges)) + 0.5 if law.lattice else edges
     counts = np.histogram(values if law.lattice else values[~np.isin(values, atoms)], edges)[0]
     heights = counts / values.size / np.diff(edges)
@@ -87,20 +148,34 @@ def histogram(dist: Distribution, draws: ArrayLike, *, bins: int = 50, ax: "Axes
 
 @quietly
 def qq(dist: Distribution, draws: ArrayLike, *, ax: "Axes | None" = None) -> "Axes":
-    """Sorted draws against the quantiles that they should lie on. Heavy tails get logarithmic axes."""
+    """Sorted draws against the quantiles that they should lie on. Heavy tails get logarithmic axes.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to draw.
+    draws : array_like
+        At least one number, and no NaN.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure. The axes are returned.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> heavy = dk.Pareto(alpha=1)
+    >>> dk.plot.qq(heavy, heavy.sample(1000, rng=1), ax=Figure().subplots()).get_xscale()
+    'log'
+    """
     values, ax = _as_draws(draws), _axes(dist, ax)
     outward = np.geomspace(1, (values.size + 1) / 2, _MAX_POINTS // 2).astype(np.intp) - 1  # the extremes all stay
     ranks = np.arange(values.size) if values.size <= _MAX_POINTS else np.union1d(outward, values.size - 1 - outward)
     expected = dist.ppf((ranks + 0.5) / values.size)
     ax.plot(expected, expected, color=_LINE, linewidth=1)
     ax.plot(expected, values[ranks], "o", color="#3182bd", markersize=3)
-    low, high = _frame(dist)
+    low, high = _x_range(dist)
     if np.ptp(expected[np.isfinite(expected)]) > 5 * (high - low):
-        options = (
-            {"value": "log"}
-            if min(expected[0], values[0]) > 0
-            else {"value": "symlog", "linthresh": high - low, "linscale": 2}
-        )
+        is_positive = min(expected[0], values[0]) > 0
+        options = {"value": "log"} if is_positive else {"value": "symlog", "linthresh": high - low, "linscale": 2}
         ax.set_xscale(**options)
         ax.set_yscale(**options)
     ax.set(xlabel="quantile of the distribution", ylabel="sorted draw")
@@ -129,7 +204,7 @@ def _as_draws(draws: ArrayLike) -> Array:
     return values
 
 
-def _frame(dist: Distribution) -> tuple[float, float]:
+def _x_range(dist: Distribution) -> tuple[float, float]:
     below, above = dist.ppf(_TAILS).clip(-1e300, 1e300), dist.isf(_TAILS).clip(-1e300, 1e300)
     # If one atom holds the middle, the first tail that reaches past it sets the scale.
     reach = _MAX_WIDTHS * next((width for width in (above - below)[::-1] if width), 0.0)
@@ -137,24 +212,23 @@ def _frame(dist: Distribution) -> tuple[float, float]:
     return (low, high) if low < high else (low - 1, high + 1)
 
 
-def _atoms(dist: Distribution, frame: tuple[float, float]) -> Array:
+def _atoms(dist: Distribution, x_range: tuple[float, float]) -> Array:
     law = dist._dk_setup.law
     if not law.has_atoms:
         return np.empty(0)
     if law.listable_atoms is not None:
         x = law.listable_atoms
     else:
-        x = np.unique(
-            np.append(dist.ppf(np.linspace(1e-4, 1 - 1e-4, _MAX_POINTS)), np.rint(np.linspace(*frame, _MAX_POINTS)))
-        )
-    x = x[(x >= frame[0]) & (x <= frame[1])]
+        quantiles = dist.ppf(np.linspace(1e-4, 1 - 1e-4, _MAX_POINTS))
+        x = np.union1d(quantiles, np.rint(np.linspace(*x_range, _MAX_POINTS)))
+    x = x[(x >= x_range[0]) & (x <= x_range[1])]
     x = x[dist.pmf(x) > 0]
     return x[:: x.size // _MAX_POINTS + 1]
 
 
-def _grid(dist: Distribution, frame: tuple[float, float], margin: float = 0.0) -> Array:
+def _grid(dist: Distribution, x_range: tuple[float, float], margin: float = 0.0) -> Array:
     """Even steps, plus quantiles so that no narrow peak is missed, plus both sides of each atom."""
-    low, high = frame[0] - margin * np.ptp(frame), frame[1] + margin * np.ptp(frame)
-    atoms = _atoms(dist, frame)
+    low, high = x_range[0] - margin * np.ptp(x_range), x_range[1] + margin * np.ptp(x_range)
+    atoms = _atoms(dist, x_range)
     x = np.append(np.linspace(low, high, 500), dist.ppf(np.linspace(0.002, 0.998, 250)).clip(low, high))
     return np.unique(np.concatenate([x, atoms, np.nextafter(atoms, -np.inf)]))

@@ -1,6 +1,7 @@
 """A conformance check for users' own test suites."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,48 @@ from distkit.sampling.streams import CHUNK, Seed
 _TAILS = np.concatenate(
     [10.0 ** -np.array([299, 200, 100, 50, 30, 20, 15, 11, 9, 7, 5, 4, 3, 2.0]), np.linspace(0.03, 0.5, 19)]
 )
-#: Requests on either side of the size at which the method changes.
+#: Sample sizes below and above the one from which draws come from a table.
 _DRAWS = (100_000, 8 * CHUNK)
 _open_unit = Range(TINY, 0.5, "in (0, 0.5]")
 
 
-def check(dist: Distribution, *, rtol: float = 1e-8, false_alarm: float = 1e-6, rng: Seed = 0) -> None:
+def check(
+    dist: Distribution,
+    *,
+    rtol: float = 1e-8,
+    false_alarm: float = 1e-6,
+    rng: Seed = 0,
+    refused: Collection[str] | None = None,
+) -> None:
     """Raise an `AssertionError` that says which relation fails, where, and by how much.
 
-    The hooks must agree with one another, quantiles must round-trip in both tails, and closed-form moments must match
-    quadrature, all within `rtol`. Draws must fit the cdf, which a correct distribution fails with a probability of at
-    most `false_alarm`. Whatever the distribution refuses to compute, such as draws that overflow, is left out.
+    The hooks must agree with one another, quantiles must round-trip in both tails, closed-form moments must match
+    quadrature, and draws must fit the cdf.
+
+    Parameters
+    ----------
+    dist : Distribution
+        The distribution to check.
+    rtol : float, default 1e-8
+        The relative error allowed, in (0, 0.5]. Moments are allowed at least 1e-6.
+    false_alarm : float, default 1e-6
+        The most probability, in (0, 0.5], with which a correct distribution fails the test of its draws.
+    rng : seed, default 0
+        Whatever `numpy.random.default_rng` takes.
+    refused : collection of str, optional
+        A comparison is left out if its reference raises `NumericalError`: "sample" if draws overflow, "integral" if
+        the density cannot be integrated, and a summary such as "kurtosis" if its quadrature fails. By default any may
+        be. If given, exactly these must be, so `refused=()` makes sure that every comparison ran.
+
+    Examples
+    --------
+    >>> dk.testing.check(dk.Exponential(rate=2), refused=())
+    >>> class Mistaken(dk.Exponential):
+    ...     def _mean(self):
+    ...         return self.rate
+    >>> dk.testing.check(Mistaken(rate=2))
+    Traceback (most recent call last):
+    AssertionError: Mistaken(rate=2.0): mean is 2.0, but the distribution's functions give 0...
     """
     if not isinstance(dist, Distribution):
         raise ParameterError(f"check takes a Distribution, got {dist!r}")
@@ -37,9 +69,11 @@ def check(dist: Distribution, *, rtol: float = 1e-8, false_alarm: float = 1e-6, 
     _open_unit.check("false_alarm", false_alarm)
     try:
         with np.errstate(all="ignore"):
-            _Check(dist, rtol).run(false_alarm, np.random.default_rng(rng))
+            found = _Check(dist, rtol).run(false_alarm, np.random.default_rng(rng))
     except (ParameterError, NumericalError) as error:
         raise AssertionError(f"{dist!r}: {error}") from error
+    if refused is not None and found.keys() != set(refused):
+        raise AssertionError(f"{dist!r}: expected to leave out {sorted(refused)}, but left out {found}")
 
 
 class _Check:
@@ -49,8 +83,10 @@ class _Check:
         self.tails = {side: _TAILS[self._least_tail(side) < _TAILS] for side in self.sides}
         x = np.concatenate([side.exact.block(self.tails[side]) for side in self.sides])
         self.x = np.unique(x[np.isfinite(x) & ((np.abs(x) > 1e-300) | (x == 0))])
+        self.refusals: dict[str, str] = {}
 
-    def run(self, false_alarm: float, rng: np.random.Generator) -> None:
+    def run(self, false_alarm: float, rng: np.random.Generator) -> dict[str, str]:
+        """Make every comparison, and return the reason for each that had to be left out."""
         self.tails_agree()
         if self.law.has_density:
             self.density_agrees()
@@ -59,55 +95,44 @@ class _Check:
         self.moments_match()
         for size in _DRAWS:
             self.draws_fit(size, false_alarm / len(_DRAWS), rng)
+        return self.refusals
 
     def tails_agree(self) -> None:
         x, function = self.x, self.law.function
-        self._same("cdf + sf = 1", x, function("cdf")(x) + function("sf")(x), np.ones_like(x))
+        self._require_close("cdf + sf = 1", x, function("cdf")(x) + function("sf")(x), np.ones_like(x))
         for tail, other in OTHER_TAIL.items():
             plain, log, rest = function(tail)(x), function("log" + tail)(x), function(other)(x)
-            self._same(f"exp(log{tail}) = {tail}", x, np.exp(log), plain, self._slack(tail))
-            self._same(f"-expm1(log{tail}) = {other}", x, -np.expm1(log), rest, self._slack(other))
+            self._require_close(f"exp(log{tail}) = {tail}", x, np.exp(log), plain, self._tail_error(tail))
+            self._require_close(f"-expm1(log{tail}) = {other}", x, -np.expm1(log), rest, self._tail_error(other))
 
     def density_agrees(self) -> None:
         x, law, function = self.x, self.law, self.law.function
         density = function("pdf")(x)
-        self._same("exp(logpdf) = pdf", x, np.exp(function("logpdf")(x)), density)
+        self._require_close("exp(logpdf) = pdf", x, np.exp(function("logpdf")(x)), density)
         if law.has("hazard"):
             log_tail = function("logsf")(x)
             inside = x[log_tail > -np.inf]
             ratio = np.exp(function("logpdf")(x) - log_tail)[log_tail > -np.inf]
-            self._same(
-                "hazard = pdf / sf",
-                inside,
-                Distribution.hazard(self.dist, inside),
-                ratio,
-                self._wobble(inside) * ratio**2,
-            )
+            hazard = Distribution.hazard(self.dist, inside)
+            self._require_close("hazard = pdf / sf", inside, hazard, ratio, self._x_error(inside) * ratio**2)
         if law.has("pmf", "logpmf"):  # atoms beside the density
             return
         try:
-            poles = any(
-                not power_tail.outward and power_tail.scan.anchor for power_tail in law.mass.partition.power_tails
-            )
-        except NumericalError:
+            poles = any(not tail.outward and tail.scan.anchor for tail in law.mass.partition.power_tails)
+        except NumericalError as error:
+            self.refusals["integral"] = str(error)
             return
         # No density can show the mass that a pole packs into the doubles beside it.
         reach = 256 * ulp(law.points)
-        packed = (
-            np.abs(function("cdf")(law.points + reach) - function("cdf")(law.points - reach)).sum() if reach.size else 0
-        )
+        cdf = function("cdf")
+        beside_poles = np.abs(cdf(law.points + reach) - cdf(law.points - reach)).sum() if reach.size else 0
         for side in self.sides:
             tail = function(side.tail_name)
-            doubt = max(law.mass.least_reliable_tail(side.upper), (law.mass.underflow(side.upper) or (0, 0))[1])
-            slack = np.abs(tail(x + self._wobble(x)) - tail(x - self._wobble(x))) + self._slack(side.tail_name)
+            slack = np.abs(tail(x + self._x_error(x)) - tail(x - self._x_error(x))) + self._tail_error(side.tail_name)
+            slack += max(law.mass.least_reliable_tail(side.upper), (law.mass.underflow(side.upper) or (0, 0))[1])
+            slack += beside_poles * (beside_poles > 1e-10) + 2e-7 * poles * tail(x)
             relation = f"{side.tail_name} = the {'sum of pmf' if law.lattice else 'integral of pdf'}"
-            self._same(
-                relation,
-                x,
-                tail(x),
-                law.cumulative.tail(x, side.upper),
-                slack + doubt + packed * (packed > 1e-10) + 2e-7 * poles * tail(x),
-            )
+            self._require_close(relation, x, tail(x), law.cumulative.tail(x, side.upper), slack)
 
     def quantiles_round_trip(self, side: Side) -> None:
         p = self.tails[side]
@@ -117,27 +142,19 @@ class _Check:
         tail, sign = self.law.function(side.tail_name), -1 if side.upper else 1
         for name, x in answers.items():
             if self.law.lattice:
-                before, after = previous(x, True), x
-                far = np.abs(x) >= 2**53
-                before, after = (
-                    np.where(far, np.nan_to_num(x) * (1 + s * self.rtol * np.sign(x)), at)
-                    for s, at in ((-1, before), (1, after))
-                )
+                # Past 2^53 not every whole number is a double, so a quantile is held to `rtol`.
+                far, reach = np.abs(x) >= 2**53, self.rtol * np.sign(x)
+                before = np.where(far, np.nan_to_num(x) * (1 - reach), previous(x, True))
+                after = np.where(far, np.nan_to_num(x) * (1 + reach), x)
             else:
                 # Far from zero, a relative error of x would excuse any quantile of a narrow law.
                 size = np.minimum(np.abs(x), np.abs(x - self.law.quartiles[1]) + self.law.spread)
-                reach = np.nan_to_num(self.rtol * size + self._wobble(x), posinf=0.0)
+                reach = np.nan_to_num(self.rtol * size + self._x_error(x), posinf=0.0)
                 before, after = previous(x - reach), x + reach
             after = np.where(x == -np.inf, np.nextafter(x, 0), after)
             least, greatest = (tail(before), tail(after))[::sign]
-            self._same(
-                f"{side.tail_name}({name}(p)) = p",
-                p,
-                p.clip(least, greatest),
-                p,
-                self._slack(side.tail_name),
-                "p",
-            )
+            relation = f"{side.tail_name}({name}(p)) = p"
+            self._require_close(relation, p, p.clip(least, greatest), p, self._tail_error(side.tail_name), "p")
 
     def moments_match(self) -> None:
         law, quadrature = self.law, Moments(self.law, use_hooks=False)
@@ -146,7 +163,8 @@ class _Check:
                 continue
             try:
                 wanted = quadrature.get(name)
-            except NumericalError:
+            except NumericalError as error:
+                self.refusals[name] = str(error)
                 continue
             got = self.dist._dk_setup.moments.get(name)
             unit = {"mean": law.spread, "median": law.spread, "mode": law.spread, "var": 0, "std": 0}.get(name, 1)
@@ -154,25 +172,23 @@ class _Check:
             allowed = max(self.rtol, 1e-6) + 64 * float(ulp(law.quartiles[1])) / law.spread * (not law.lattice)
             if name == "mode" and np.diff(law.function("logpdf")(np.array([got, wanted])))[0] <= 0:
                 continue
-            if not (
-                got == wanted
-                or abs(got - wanted) <= allowed * max(abs(wanted), unit) < math.inf
-                or (got != got and wanted != wanted)
-            ):
+            is_close = abs(got - wanted) <= allowed * max(abs(wanted), unit) < math.inf
+            if not (is_close or got == wanted or (math.isnan(got) and math.isnan(wanted))):
                 raise AssertionError(f"{self.dist!r}: {name} is {got}, but the distribution's functions give {wanted}")
 
     def draws_fit(self, size: int, false_alarm: float, rng: np.random.Generator) -> None:
         """Exact binomial tests of the count below each point and between neighbours, with Bonferroni's bound."""
         try:
             draws = np.sort(Distribution.sample(self.dist, size, rng=rng))
-        except NumericalError:
+        except NumericalError as error:
+            self.refusals["sample"] = str(error)
             return
         low, high = self.law.domain.low, self.law.domain.high
         if not low <= draws[0] <= draws[-1] <= high:
             raise AssertionError(f"{self.dist!r}: draws run from {draws[0]} to {draws[-1]}, outside [{low}, {high}]")
         x, cdf = self.x, self.law.function("cdf")
         below = draws.astype(np.float64).searchsorted(x, side="right")
-        least, most = cdf(x - self._wobble(x)), cdf(x + self._wobble(x))
+        least, most = cdf(x - self._x_error(x)), cdf(x + self._x_error(x))
         counts = np.append(below, np.diff(below))
         least, most = (np.append(a, a[1:] - b[:-1]).clip(0, 1) for a, b in ((least, most), (most, least)))
         too_few = scipy.special.bdtr(counts, size, (least - 1e-10).clip(0))
@@ -187,22 +203,23 @@ class _Check:
             )
 
     def _least_tail(self, side: Side) -> float:
+        """The probability below which the quantiles of this tail are documented to raise."""
         limit = self.dist._dk_setup.pointwise.guards.limits(side.tail_name).quantile
         return 0.0 if limit is None else limit.least
 
-    def _wobble(self, x: Array) -> Array:
-        """A few ulps, which every result is allowed; in a composition, also of the values passed to its parts."""
+    def _x_error(self, x: Array) -> Array:
+        """The error allowed in x: a few ulps, and in a composition also those of the values passed to its parts."""
         passed_on = 1e-13 * self.law.spread * bool(self.dist._dk_operands) * (not self.law.is_atomic)
         return np.zeros_like(x) if self.law.lattice else 8 * ulp(x) + passed_on
 
-    def _slack(self, tail: str) -> float:
-        """The absolute error of a tail that is one minus the other, as is a cdf written like 1 - exp(-x)."""
+    def _tail_error(self, tail: str) -> float:
+        """The absolute error allowed in a tail: a few ulps of 1 if it is a difference from 1, like 1 - exp(-x)."""
         if not self.law.is_sharp(tail):
             return 4 * EPS
         values = self.law.function(tail)(np.append(self.x, self.x[:-1] + np.diff(self.x) / math.e))
         return 4 * EPS if tail == "cdf" and not (values * 2.0**56 % 1).any() else TINY
 
-    def _same(
+    def _require_close(
         self, relation: str, at: Array, got: Array, wanted: Array, slack: Any = TINY, variable: str = "x"
     ) -> None:
         miss = np.where(got == wanted, 0.0, np.abs(got - wanted))

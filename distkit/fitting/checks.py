@@ -11,7 +11,7 @@ from distkit.fitting.observations import Observations
 from distkit.fitting.space import Space
 from distkit.numerics.arrays import Array
 
-#: A step in a coordinate that is enough to move a shape off exactly 1.
+#: A step in the log of a parameter that is enough to move a shape off exactly 1.
 _NUDGE = 1e-3
 _AS_INTERVALS = (
     "if such values were rounded or below a limit of detection, pass the data as intervals (low, high], in an "
@@ -19,19 +19,17 @@ _AS_INTERVALS = (
 )
 
 
-def refuse_impossible(dist: Distribution, seen: Observations) -> None:
+def refuse_impossible(dist: Distribution, observed: Observations) -> None:
     """Raise if a value or an interval has no chance under `dist`, or a value has an infinite density."""
-    of_values, of_intervals = seen.log_terms(dist)
-    _refuse_infinite(dist, seen.exact[of_values == np.inf])
-    values = np.unique(seen.exact[of_values == -np.inf])[:5]
-    intervals = np.column_stack([seen.low, seen.high])[of_intervals == -np.inf][:5]
+    of_values, of_intervals = observed.log_terms(dist)
+    _refuse_infinite(dist, observed.exact[of_values == np.inf])
+    values = np.unique(observed.exact[of_values == -np.inf])[:5]
+    intervals = np.column_stack([observed.low, observed.high])[of_intervals == -np.inf][:5]
     if impossible := [*values.tolist(), *map(tuple, intervals.tolist())]:
         domain = dist._dk_setup.law.domain
         is_on_end = not dist._dk_lattice and np.isin(values, [domain.low, domain.high]).any()
-        raise ParameterError(
-            f"data such as {impossible} is impossible for {type(dist).__name__}"
-            + f"; {_AS_INTERVALS}" * bool(is_on_end)
-        )
+        cure = f"; {_AS_INTERVALS}" if is_on_end else ""
+        raise ParameterError(f"data such as {impossible} is impossible for {type(dist).__name__}{cure}")
 
 
 def refuse_poles(space: Space, u: Array, values: Array) -> None:
@@ -71,19 +69,22 @@ def require_normalized(dist: Distribution, sample: Array) -> None:
 
 
 def require_normalized_family(space: Space, sample: Array, start: Mapping[str, float] | None) -> None:
-    """Check a user's density before a search on its tails, which would avoid every member whose total is not 1."""
+    """Raise unless a user's density totals 1 near the start of a search.
+
+    A search that uses the cdf would otherwise take that error for bad parameters, and avoid them in silence.
+    """
     if not space.family._dk_inheritance.has_own_hooks:
         return
 
     def loglik(dist: Distribution) -> float:
-        return seen.loglik(dist) if _claims_total(dist) else -np.inf
+        return observed.loglik(dist) if _claims_total(dist) else -np.inf
 
-    seen = Observations.of_exact(sample).thinned(30)
+    observed = Observations.of_exact(sample).thinned(30)
     objective = space.objective(loglik)
     if objective(u := space.start(objective, sample, start)) == -np.inf:
         return
     require_normalized(space.build(u), sample)
-    # The total may be 1 just there. One side alone can fail by leaving the range in which the formula is meant.
+    # The total may be 1 only at u, so its neighbours are tried. One alone may lie outside the valid parameters.
     step = _NUDGE * np.sqrt(np.arange(1, u.size + 1))
     if objective(u - step) > -np.inf and objective(u + step) > -np.inf:
         try:
@@ -93,5 +94,6 @@ def require_normalized_family(space: Space, sample: Array, start: Mapping[str, f
 
 
 def _claims_total(dist: Distribution) -> bool:
+    """Whether a user wrote the density, and declared that it totals 1."""
     law = dist._dk_setup.law
     return law.has_density and dist.normalized and law.is_users("pdf", "logpdf")

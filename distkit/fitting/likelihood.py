@@ -14,20 +14,34 @@ from distkit.errors import NumericalError, ParameterError
 from distkit.fitting.checks import refuse_impossible, refuse_poles, require_normalized, require_normalized_family
 from distkit.fitting.maximize import is_on_ridge, natural_steps, newton, simplex_search
 from distkit.fitting.observations import Observations
-from distkit.fitting.space import Space, inherits, parameters_of
+from distkit.fitting.space import Space, inherits, is_real, parameters_of
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.lazy import lazy
 
 Family = TypeVar("Family", bound=Distribution, covariant=True)
-#: The rough search runs on this many observations.
-_ROUGH = 300
+#: A first, rough search runs on this many of the observations.
+_SUBSAMPLE = 300
 #: A standard error this large in the log of a parameter means that the likelihood has gone flat.
-_FLAT = 50.0
+_FLAT_STDERR = 50.0
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)
 class Fit(Generic[Family]):
-    """The likeliest distribution. Its `parameters` are those that were estimated, in the order of `cov`."""
+    """A maximum-likelihood fit. `fit` makes it, and it prints as a table.
+
+    Attributes
+    ----------
+    distribution : Distribution
+        The member of the family under which the data is likeliest.
+    parameters : tuple of str
+        The names of those that were estimated, in the order of `cov`.
+
+    Examples
+    --------
+    >>> result = dk.fit(dk.Normal, [1, 2, 6], sigma=2)
+    >>> result.distribution, result.parameters
+    (Normal(mu=3.0, sigma=2.0), ('mu',))
+    """
 
     distribution: Family
     parameters: tuple[str, ...]
@@ -36,6 +50,13 @@ class Fit(Generic[Family]):
 
     @property
     def loglik(self) -> float:
+        """The log-likelihood of the data under `distribution`.
+
+        Examples
+        --------
+        >>> round(dk.fit(dk.Exponential, [0.5, 1.5]).loglik, 6)  # the rate is 1, so this is -sum(x)
+        -2.0
+        """
         return self._loglik
 
     @lazy
@@ -44,31 +65,44 @@ class Fit(Generic[Family]):
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion, 2 k - 2 loglik for k estimated numbers. Less is better.
+
+        Examples
+        --------
+        >>> round(dk.fit(dk.Exponential, [0.5, 1.5]).aic, 6)
+        6.0
+        """
         # Weights that add up to 1 have one degree of freedom less than their number.
-        sizes = (
-            np.size(value) - np.ndim(value) for name in self.parameters if (value := self._value(name)) is not None
-        )
-        return 2 * sum(sizes) - 2 * self.loglik
+        values = map(self._value, self.parameters)
+        return 2 * sum(np.size(value) - np.ndim(value) for value in values if value is not None) - 2 * self.loglik
 
     @property
     def cov(self) -> Array:
-        """The inverse of the observed information. NaN for a parameter on a bound or on an end of the data."""
+        """The covariance matrix of `parameters`: the inverse of the observed information.
+
+        It is NaN for a parameter on a bound or on an end of the data.
+
+        Examples
+        --------
+        >>> dk.fit(dk.Normal, [1, 2, 3, 6]).cov.diagonal().round(4)  # sigma² / n and sigma² / 2n
+        array([0.875 , 0.4375])
+        """
         with np.errstate(over="ignore"):
-            return np.einsum("ki,kj->ij", self._axes, self._axes)  # type: ignore[no-any-return]
+            return np.einsum("ki,kj->ij", self._cov_root, self._cov_root)  # type: ignore[no-any-return]
 
     @lazy
     @quietly
-    def _axes(self) -> Array:
-        """A root of `cov`, which does not overflow where the parameters are huge."""
+    def _cov_root(self) -> Array:
+        """A matrix R with RᵀR = `cov`. Unlike `cov`, it does not overflow where the parameters are huge."""
         space = self._space
         axes = np.full((max(len(space.fields), 1), len(self.parameters)), np.nan)
         values = {name: self._value(name) for name in space.fields}
         if not values or any(np.ndim(value) or value is None for value in values.values()):
             return axes
-        u = space.coordinates(values)
-        found = newton(space.objective(self._observations.loglik), u, move=False)[1] if np.isfinite(u).all() else None
-        if found is None and np.isfinite(u).all():
-            found = _axes_from_scores(space, self._observations, u)
+        if not np.isfinite(u := space.coordinates(values)).all():
+            return axes
+        found = newton(space.objective(self._observations.loglik), u, move=False)[1]
+        found = _cov_root_from_scores(space, self._observations, u) if found is None else found
         if found is not None:
             above, below = (np.array(list(space.values(u + sign * 1e-5).values())) for sign in (1, -1))
             slopes = np.where([space.is_bounded(k) for k in range(u.size)], (above - below) / 2e-5, 1.0)
@@ -77,7 +111,14 @@ class Fit(Generic[Family]):
 
     @property
     def stderr(self) -> dict[str, float]:
-        return dict(zip(self.parameters, np.hypot.reduce(np.abs(self._axes), axis=0).tolist(), strict=True))
+        """The standard error of each estimated parameter, by name: the root of the diagonal of `cov`.
+
+        Examples
+        --------
+        >>> round(dk.fit(dk.Normal, [1, 2, 3, 6], sigma=3).stderr["mu"], 4)  # sigma / √n
+        1.5
+        """
+        return dict(zip(self.parameters, np.hypot.reduce(np.abs(self._cov_root), axis=0).tolist(), strict=True))
 
     def _value(self, name: str) -> Any:
         return getattr(self.distribution, parameters_of(type(self.distribution))[name].name)
@@ -115,11 +156,11 @@ def fit(
     censored : array_like of bool, optional
         True for each value that is known only to be exceeded. Two pandas Series are paired by their labels.
     truncated : (low, high), optional
-        Values outside could never have been seen. None is no bound.
+        Values outside could never have been observed. None is no bound.
     start : mapping, optional
         First guesses, by the names of free parameters.
     **fixed
-        Parameters to hold.
+        Parameters to hold at these values.
 
     Returns
     -------
@@ -130,7 +171,7 @@ def fit(
     >>> round(dk.fit(dk.Exponential, [1, 2, 3, 6], censored=[0, 0, 0, 1]).distribution.rate, 6)
     0.25
     """
-    names, seen = parameters_of(family), Observations.of(data, censored, truncated)
+    names, observed = parameters_of(family), Observations.of(data, censored, truncated)
     if unknown := fixed.keys() - {field.alias for field in attrs.fields(family)}:
         raise ParameterError(f"{family.__name__} has the parameters {list(names)}, not {sorted(unknown)}")
     free = tuple(name for name in names if name not in fixed)
@@ -140,32 +181,29 @@ def fit(
     for name, value in (fixed | start).items():
         if name in names and hasattr(names[name].validator, "check"):
             names[name].validator.check(name, value)  # type: ignore[union-attr]
-    space = Space(family, _pinned(family, seen, free) | fixed)
-    closed = (
-        family._likeliest(seen.exact, space.fixed)
-        if seen.is_complete and inherits(family, "_likeliest", free)
-        else None
-    )
+    space = Space(family, _support_ends(family, observed, free) | fixed)
+    has_formula = observed.is_complete and inherits(family, "_likeliest", free)
+    closed = family._likeliest(observed.exact, space.fixed) if has_formula else None
     if closed is None and space.fields:
-        found = _searched(space, seen, {name: start[name] for name in start.keys() & space.fields})
-        return Fit(found, free, seen, space)
+        found = _search(space, observed, {name: start[name] for name in start.keys() & space.fields})
+        return Fit(found, free, observed, space)
     try:
         dist = family(**(closed or {}) | space.fixed)
     except ParameterError as error:
-        _require_possible(space, seen)
+        _require_possible(space, observed)
         raise NumericalError(f"the likelihood of {family.__name__} has no maximum for this data: {error}") from None
-    _require_in_support(dist, seen.exact)
-    require_normalized(dist, seen.typical)
-    return Fit(dist, free, seen, space)
+    _require_in_support(dist, observed.exact)
+    require_normalized(dist, observed.typical)
+    return Fit(dist, free, observed, space)
 
 
-def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | None:
+def _cov_root_from_scores(space: Space, observed: Observations, u: Array) -> Array | None:
     """At a kink, such as a median, the information is still the spread of the scores (Berndt et al. 1974)."""
 
     def terms(u: Array) -> Array:
-        return np.concatenate(seen.log_terms(space.build(u)))
+        return np.concatenate(observed.log_terms(space.build(u)))
 
-    steps = natural_steps(space.objective(seen.loglik), u)
+    steps = natural_steps(space.objective(observed.loglik), u)
     try:
         scores = np.array([(terms(u + step) - terms(u - step)) / 2e-3 for step in np.diag(1e-3 * steps)])
         information = np.atleast_2d(np.cov(scores, bias=True)) * scores.shape[1]
@@ -174,74 +212,75 @@ def _axes_from_scores(space: Space, seen: Observations, u: Array) -> Array | Non
         return None
 
 
-def _pinned(family: type[Distribution], seen: Observations, free: tuple[str, ...]) -> dict[str, Any]:
-    """An end of the support sits on the last exact value, unless an interval can pull it further out."""
-    if not seen.exact.size or not inherits(family, "_likeliest_ends", free):
+def _support_ends(family: type[Distribution], observed: Observations, free: tuple[str, ...]) -> dict[str, Any]:
+    """Parameters that are an end of the support equal the most extreme exact value, unless an interval lies beyond."""
+    if not observed.exact.size or not inherits(family, "_likeliest_ends", free):
         return {}
-    least, greatest = seen.exact.min(), seen.exact.max()
-    pulled_down, pulled_up = ((seen.low < least) & (seen.high < np.inf)).any(), (seen.high > greatest).any()
-    return {
-        name: value
-        for name, value in family._likeliest_ends(seen.exact).items()
-        if not (pulled_up if name == "high" else pulled_down)
-    }
+    least, greatest = observed.exact.min(), observed.exact.max()
+    is_below, is_above = ((observed.low < least) & (observed.high < np.inf)).any(), (observed.high > greatest).any()
+    ends = family._likeliest_ends(observed.exact)
+    return {name: value for name, value in ends.items() if not (is_above if name == "high" else is_below)}
 
 
 def _require_in_support(dist: Distribution, values: Array) -> None:
-    """The cheap form of the check, for a closed-form fit."""
+    """Raise if a value is impossible. Values strictly inside a continuous support need no density to be computed."""
     low, high = dist.support
     if dist._dk_lattice or not (values.size and low < values.min() and values.max() < high):
         refuse_impossible(dist, Observations.of_exact(values))
 
 
-def _require_possible(space: Space, seen: Observations) -> None:
-    """Find the parameters that allow the most data, and name what even they do not."""
-    if not space.fields or any(field.type not in (float, "float", None) for field in space.fields.values()):
+def _require_possible(space: Space, observed: Observations) -> None:
+    """After a failed fit, raise if the data is the cause: if some is impossible under the most lenient parameters."""
+    if not space.fields or not all(map(is_real, space.fields.values())):
         return
-    rough = seen.thinned(_ROUGH)
+    rough = observed.thinned(_SUBSAMPLE)
     allowed = space.objective(lambda dist: sum(float((terms > -np.inf).sum()) for terms in rough.log_terms(dist)))
-    u = space.start(allowed, seen.typical, None)
-    refuse_impossible(space.build(u), seen)
-    refuse_poles(space, u, seen.exact)
-    require_normalized(space.build(u), seen.typical)
+    u = space.start(allowed, observed.typical, None)
+    refuse_impossible(space.build(u), observed)
+    refuse_poles(space, u, observed.exact)
+    require_normalized(space.build(u), observed.typical)
 
 
-def _searched(space: Space, seen: Observations, start: Mapping[str, float]) -> Any:
-    """A long sum is first taken to be smooth, since looking for isolated terms costs ten times as much."""
+def _search(space: Space, observed: Observations, start: Mapping[str, float]) -> Any:
+    """The likeliest distribution, found numerically.
+
+    A user's mass function is summed for each trial, and looking for isolated masses costs ten times as much. So it is
+    first taken to be smooth, and the search is repeated with the look only if that changes the likelihood.
+    """
     space.require_searchable()
-    if not seen.is_complete:
-        require_normalized_family(space, seen.typical, start)
+    if not observed.is_complete:
+        require_normalized_family(space, observed.typical, start)
     if issubclass(space.family, Discrete) and space.family._dk_inheritance.has_own_hooks:
         space.assumes_smooth = True
         with contextlib.suppress(ParameterError, NumericalError):
-            u = _maximum(space, seen, start)
-            if math.isclose(space.objective(seen.loglik)(u), seen.loglik(space.build(u)), rel_tol=1e-12):
+            u = _maximum(space, observed, start)
+            if math.isclose(space.objective(observed.loglik)(u), observed.loglik(space.build(u)), rel_tol=1e-12):
                 return space.build(u)
         space.assumes_smooth = False
-    return space.build(_maximum(space, seen, start))
+    return space.build(_maximum(space, observed, start))
 
 
-def _maximum(space: Space, seen: Observations, start: Mapping[str, float]) -> Array:
-    rough, full = space.objective(seen.thinned(_ROUGH).loglik), space.objective(seen.loglik)
-    first = space.start(rough, seen.typical, start)
+def _maximum(space: Space, observed: Observations, start: Mapping[str, float]) -> Array:
+    rough, full = space.objective(observed.thinned(_SUBSAMPLE).loglik), space.objective(observed.loglik)
+    first = space.start(rough, observed.typical, start)
     if full(first) == -math.inf:
-        _require_possible(space, seen)
-        raise NumericalError(
-            f"no parameters of {space.family.__name__} that were tried give a finite likelihood; pass start="
-        )
-    refuse_poles(space, first, seen.exact)
+        _require_possible(space, observed)
+        name = space.family.__name__
+        raise NumericalError(f"no parameters of {name} that were tried give a finite likelihood; pass start=")
+    refuse_poles(space, first, observed.exact)
     try:
-        u = _local_maximum(space, seen, rough, first)
+        u = _local_maximum(space, observed, rough, first)
     except NumericalError:
-        require_normalized(space.build(first), seen.typical)  # a total that grows is the likelier cause
+        # A density that does not total 1 is the likelier cause.
+        require_normalized(space.build(first), observed.typical)
         raise
-    refuse_poles(space, u, seen.exact)
-    require_normalized(space.build(u), seen.typical)
+    refuse_poles(space, u, observed.exact)
+    require_normalized(space.build(u), observed.typical)
     return u
 
 
-def _local_maximum(space: Space, seen: Observations, rough: Callable[[Array], float], u: Array) -> Array:
-    name, full = space.family.__name__, space.objective(seen.loglik)
+def _local_maximum(space: Space, observed: Observations, rough: Callable[[Array], float], u: Array) -> Array:
+    name, full = space.family.__name__, space.objective(observed.loglik)
     near = simplex_search(rough, u, 1e-3)
     u, axes = newton(full, near if full(near) > -math.inf else u)
     if axes is None:
@@ -250,10 +289,10 @@ def _local_maximum(space: Space, seen: Observations, rough: Callable[[Array], fl
     # Toward a limit the likelihood keeps rising, or levels off; a spike on one value makes it infinitely steep.
     for index, (parameter, value) in enumerate(space.values(u).items()):
         beyond = [full(u + sign * min(errors[index], 1e300) * np.eye(u.size)[index]) for sign in (-3, 3)]
-        drifts = space.is_bounded(index) and (errors[index] > _FLAT or abs(u[index]) > 690)
+        drifts = space.is_bounded(index) and (errors[index] > _FLAT_STDERR or abs(u[index]) > 690)
         if not drifts and space.is_bounded(index) and (axes is None or errors[index] > 3):
-            drifts = is_on_ridge(space.objective(seen.thinned(10 * _ROUGH).loglik), u, index)
-        if drifts or max(beyond) > full(u) - 1e-6 or (axes is None and _is_spike(space.build(u), seen)):
+            drifts = is_on_ridge(space.objective(observed.thinned(10 * _SUBSAMPLE).loglik), u, index)
+        if drifts or max(beyond) > full(u) - 1e-6 or (axes is None and _is_spike(space.build(u), observed)):
             raise NumericalError(
                 f"the likelihood of {name} has no maximum for this data: it still grows as {parameter} passes "
                 f"{value:.3g}; fix a parameter, or try a simpler family"
@@ -261,9 +300,9 @@ def _local_maximum(space: Space, seen: Observations, rough: Callable[[Array], fl
     return u
 
 
-def _is_spike(dist: Distribution, seen: Observations) -> bool:
-    """Whether one value's density towers over what the spread of the data could explain."""
-    logs = seen.log_terms(dist)[0]
-    reach = np.ptp(seen.typical) or abs(seen.typical[0]) or 1.0
-    nearest = np.diff(np.unique(seen.typical)).min(initial=reach)
+def _is_spike(dist: Distribution, observed: Observations) -> bool:
+    """Whether the density at one value is over e^12 times the reciprocal of the least gap in the data."""
+    logs = observed.log_terms(dist)[0]
+    reach = np.ptp(observed.typical) or abs(observed.typical[0]) or 1.0
+    nearest = np.diff(np.unique(observed.typical)).min(initial=reach)
     return bool(logs.size and not dist._dk_lattice and logs.max() + math.log(nearest) > 12)

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,26 +37,20 @@ def simplex_search(objective: Objective, u: Array, tolerance: float) -> Array:
 
     for _ in range(_MAX_RESTARTS):
         before, steps = objective(u), natural_steps(objective, u)
-        options: Any = {
-            "initial_simplex": np.eye(u.size + 1, u.size),
-            "xatol": tolerance,
-            "fatol": tolerance,
-            "maxfev": 300 * u.size,
-        }
-        found = optimize.minimize(
-            partial(_loss, objective, u, steps), np.zeros(u.size), method="Nelder-Mead", options=options
-        )
+        options: Any = {"xatol": tolerance, "fatol": tolerance, "maxfev": 300 * u.size}
+        options["initial_simplex"] = np.eye(u.size + 1, u.size)
+        found = optimize.minimize(_loss, np.zeros(u.size), (objective, u, steps), method="Nelder-Mead", options=options)
         u = u + steps * found.x
         if not -found.fun - before > tolerance:
             break
     return u
 
 
-def _loss(objective: Objective, origin: Array, steps: Array, v: Array) -> float:
+def _loss(v: Array, objective: Objective, origin: Array, steps: Array) -> float:
     return -objective(origin + steps * v)
 
 
-def derivatives(objective: Objective, u: Array, axes: Array) -> tuple[Array, Array]:
+def _derivatives(objective: Objective, u: Array, axes: Array) -> tuple[Array, Array]:
     """The gradient and the negative Hessian along the rows of `axes`, each about a standard error long."""
     here, steps = objective(u), _STEP * axes
     near, far = (
@@ -78,7 +71,7 @@ def newton(objective: Objective, u: Array, *, move: bool = True) -> tuple[Array,
     """
     axes = np.diag(natural_steps(objective, u))
     for _ in range(_MAX_NEWTON_STEPS):
-        gradient, curvature = derivatives(objective, u, axes)
+        gradient, curvature = _derivatives(objective, u, axes)
         if not np.isfinite(curvature).all() or (values := np.linalg.eigh(curvature))[0][0] <= 1e-12:
             break
         whitening = values[1] / np.sqrt(values[0])
@@ -88,7 +81,7 @@ def newton(objective: Objective, u: Array, *, move: bool = True) -> tuple[Array,
             u = next(trial for trial in trials if objective(trial) >= objective(u) - 1e-9 * (1 + abs(objective(u))))
         if np.abs(values[0] - 1).max() < 0.05 and (not move or np.abs(slope).max() < 1e-5):
             # A kink has a curvature too, but only for the step that measured it.
-            wider = np.linalg.eigvalsh(np.nan_to_num(derivatives(objective, u, 10 * axes)[1] / 100).clip(-9, 9))
+            wider = np.linalg.eigvalsh(np.nan_to_num(_derivatives(objective, u, 10 * axes)[1] / 100).clip(-9, 9))
             return u, axes if (np.abs(wider - 1) < 0.5).all() else None
     return u, None
 

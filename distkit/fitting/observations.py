@@ -10,10 +10,9 @@ from distkit.compose.truncation import as_bounds
 from distkit.distribution.base import Distribution
 from distkit.distribution.between import log_between
 from distkit.errors import ParameterError
+from distkit.families.shared.columns import mask_of, matching_order
 from distkit.numerics.arrays import Array, Mask, apply, blockwise, real_array, spans
 from distkit.numerics.doubles import previous
-from distkit.numerics.labels import axes_of, conflict, positions
-from distkit.numerics.masks import has_mask, split_mask
 
 
 @attrs.frozen(eq=False)
@@ -29,7 +28,8 @@ class Observations:
     def of(
         cls, data: ArrayLike, censored: ArrayLike | None, truncated: tuple[float | None, float | None] | None
     ) -> "Observations":
-        values, is_missing = _with_mask(data, "data")
+        values = real_array(data, "data").astype(np.float64)  # NaN where it is masked
+        is_missing = mask_of(data, values.shape)
         if not values.size or values.shape[1:] not in ((), (2,)) or not values.ndim:
             raise ParameterError(f"data must be n values or n intervals, with n at least 1, got shape {values.shape}")
         if values.ndim == 2:
@@ -37,28 +37,29 @@ class Observations:
                 raise ParameterError("censored is for plain values; write a censored interval as (x, inf)")
             (low, high), is_kept = values.T, ~is_missing.all(axis=1)
             is_valid = (low <= high) & ~((low == high) & np.isinf(low))
-            refuse("be intervals (low, high), with -inf or inf for an open end", values, is_kept & ~is_valid)
-            seen = cls(low[low == high], low[low < high], high[low < high], None)
+            _refuse("be intervals (low, high), with -inf or inf for an open end", values, is_kept & ~is_valid)
+            observed = cls(low[low == high], low[low < high], high[low < high], None)
         else:
             is_kept = ~is_missing
             if not np.isfinite(values).all():
-                refuse("be finite", values, is_kept & ~np.isfinite(values))
+                _refuse("be finite", values, is_kept & ~np.isfinite(values))
             if censored is None:
-                seen = cls.of_exact(values if is_kept.all() else values[is_kept])
+                observed = cls.of_exact(values if is_kept.all() else values[is_kept])
             else:
-                marks = _marks(censored, data, is_kept)
-                exceeded = values[is_kept & (marks == 1)]
-                seen = cls(values[is_kept & (marks == 0)], exceeded, np.full(exceeded.size, np.inf), None)
-        if not seen.count:
+                flags = _censoring_flags(censored, data, is_kept)
+                exceeded = values[is_kept & (flags == 1)]
+                observed = cls(values[is_kept & (flags == 0)], exceeded, np.full(exceeded.size, np.inf), None)
+        if not observed.count:
             raise ParameterError("all of the data is masked")
         if truncated is None:
-            return seen
+            return observed
         if not np.iterable(truncated) or len(truncated) != 2:
             raise ParameterError(f"truncated must be a pair (low, high), got {truncated!r}")
         first, last = as_bounds(*truncated)
         ends = values.reshape(len(values), -1)
-        refuse(f"lie within truncated={truncated}", values, (ends.max(axis=1) < first) | (ends.min(axis=1) > last))
-        return cls(seen.exact, np.maximum(seen.low, previous(first)), np.minimum(seen.high, last), (first, last))
+        _refuse(f"lie within truncated={truncated}", values, (ends.max(axis=1) < first) | (ends.min(axis=1) > last))
+        low, high = np.maximum(observed.low, previous(first)), np.minimum(observed.high, last)
+        return cls(observed.exact, low, high, (first, last))
 
     @classmethod
     def of_exact(cls, values: Array) -> "Observations":
@@ -79,18 +80,18 @@ class Observations:
         return values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
 
     def thinned(self, count: int) -> "Observations":
-        """About so many, spread over the order of the data, with its extremes."""
+        """About `count` of the observations, at even steps through their sorted order, with both extremes."""
         share = min(count / self.count, 1.0)
 
-        def picks(key: Array) -> "np.typing.NDArray[np.intp]":
-            return np.argsort(key)[
-                np.linspace(0, key.size - 1, min(math.ceil(share * key.size) + 1, key.size)).astype(np.intp)
-            ]
+        def spaced(key: Array) -> "np.typing.NDArray[np.intp]":
+            kept = min(math.ceil(share * key.size) + 1, key.size)
+            return np.argsort(key)[np.linspace(0, key.size - 1, kept).astype(np.intp)]
 
-        intervals = picks(self.low)
-        return Observations(self.exact[picks(self.exact)], self.low[intervals], self.high[intervals], self.window)
+        intervals = spaced(self.low)
+        return Observations(self.exact[spaced(self.exact)], self.low[intervals], self.high[intervals], self.window)
 
     def log_terms(self, dist: Distribution) -> tuple[Array, Array]:
+        """The log-likelihood of each exact value and of each interval, before any truncation."""
         law, of_intervals = dist._dk_setup.law, np.empty_like(self.low)
         for span in spans(self.low.size):
             of_intervals[span] = log_between(law, self.low[span], self.high[span])
@@ -108,26 +109,17 @@ class Observations:
         return total - self.count * float(log_between(dist._dk_setup.law, previous(first), last)[0])
 
 
-def _with_mask(column: ArrayLike, name: str) -> tuple[Array, Mask]:
-    """A float64 copy that is NaN where it is masked, and those places."""
-    values = real_array(column, name).astype(np.float64)
-    mask = split_mask(column)[1] if has_mask(column) else None
-    return values, np.zeros(values.shape, np.bool_) if mask is None else mask
-
-
-def _marks(censored: ArrayLike, data: ArrayLike, is_kept: Mask) -> Array:
+def _censoring_flags(censored: ArrayLike, data: ArrayLike, is_kept: Mask) -> Array:
     """1 for a censored value and 0 for an exact one, in the order of the data."""
-    marks = real_array(censored, "censored")
-    if marks.shape == is_kept.shape:
-        for wanted, labels in zip(axes_of(data), axes_of(censored), strict=False):
-            if conflict(wanted, labels):
-                marks = marks[positions(wanted.tolist(), labels.tolist(), "censored must have the labels of the data")]
-        if np.isin(marks[is_kept], (0, 1)).all():
-            return marks
+    flags = real_array(censored, "censored")
+    if flags.shape == is_kept.shape:
+        flags = flags[matching_order(data, censored, "censored must have the labels of the data")]
+        if np.isin(flags[is_kept], (0, 1)).all():
+            return flags
     raise ParameterError(f"censored must hold a True or False for each of the {is_kept.size} values")
 
 
-def refuse(rule: str, values: Array, broken: Mask) -> None:
+def _refuse(rule: str, values: Array, broken: Mask) -> None:
     if broken.any():
         index = np.flatnonzero(broken)
         shown = ", ".join(f"data[{k}] = {values[k].tolist()}" for k in index[:5])

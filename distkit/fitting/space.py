@@ -14,16 +14,19 @@ from distkit.errors import NumericalError, ParameterError
 from distkit.numerics.arrays import Array
 from distkit.parameters import Range, finite
 
-#: A bound beyond this stands for none.
+#: A bound beyond this counts as infinite.
 _UNBOUNDED = 1e300
 #: At most this many combinations of plausible values are tried for a start, before one value at a time.
 _MAX_STARTS = 600
 
 
 class Space:
-    """A coordinate is the parameter itself, the log of its distance from a bound, or a logit between two."""
+    """The free parameters of a family, as a vector `u` that a search can move without bounds.
 
-    #: Whether `objective` sums a mass function without a look for isolated terms.
+    A coordinate is the parameter itself, the log of its distance from a bound, or a logit between two.
+    """
+
+    #: Whether `objective` takes a mass function to be smooth, and so sums it without looking for isolated masses.
     assumes_smooth = False
 
     def __init__(self, family: type[Distribution], fixed: Mapping[str, Any]) -> None:
@@ -33,7 +36,7 @@ class Space:
 
     def require_searchable(self) -> None:
         for (name, field), bounds in zip(self.fields.items(), self.ranges, strict=True):
-            if bounds.whole or field.type not in (float, "float", None):
+            if bounds.whole or not is_real(field):
                 raise ParameterError(f"{name} is not a real number, so it cannot be searched for; fix it with {name}=")
 
     def values(self, u: Array) -> dict[str, float]:
@@ -54,9 +57,7 @@ class Space:
                 return float(x if below is None else below)
             return float(above - (below or 0.0))
 
-        return np.array(
-            [coordinate(bounds, values[name]) for name, bounds in zip(self.fields, self.ranges, strict=True)]
-        )
+        return np.array(list(map(coordinate, self.ranges, (values[name] for name in self.fields))))
 
     def is_bounded(self, index: int) -> bool:
         return self.ranges[index].low > -_UNBOUNDED or self.ranges[index].high < _UNBOUNDED
@@ -117,6 +118,10 @@ def inherits(family: type[Distribution], formula: str, free: Iterable[str]) -> b
         and (ours[name].converter, ours[name].validator) == (theirs[name].converter, theirs[name].validator)
         for name in free
     )
+
+
+def is_real(field: "attrs.Attribute[Any]") -> bool:
+    return field.type in (float, "float", None)
 
 
 def _range_of(field: "attrs.Attribute[Any]") -> Range:
