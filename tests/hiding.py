@@ -46,10 +46,10 @@ def with_only(dist, hook):
 
 
 def questions(dist, hook):
-    """Each question, its true answer, and the error that the accuracy contract allows."""
+    """Each question, its true answer, and the error that docs/accuracy.md allows; None where it says "raises"."""
     lattice = isinstance(dist, dk.Discrete)
     has_density = hook.endswith("pdf")
-    blunt = {"cdf": "sf", "ppf": "sf", "sf": "cdf", "isf": "cdf"}.get(hook)
+    subtracted = {"cdf": "sf", "ppf": "sf", "sf": "cdf", "isf": "cdf"}.get(hook)
     pole = isinstance(dist, dk.Beta) and dist.b < 1
     rtol = 1e-7 if pole and has_density else 1e-10
     spread = dist.ppf(0.75) - dist.ppf(0.25) or 1.0
@@ -60,20 +60,25 @@ def questions(dist, hook):
             if not (1e-300 < density < math.inf and mass > 0):
                 continue
             wobble = 0 if lattice else 8 * math.ulp(x)
-            doubt = 4 * EPS * (tail == blunt) + wobble * density
+            doubt = 4 * EPS * (tail == subtracted) + wobble * density
             size = max(abs(x), spread) if dist.support[0] < 0 else abs(x)
             slack = (doubt + rtol * p * pole) / density
-            yield quantile, (p,), x, math.ceil(slack + 1e-12 * x - 1e-3) if lattice else rtol * size + slack
+            allowed = math.ceil(slack + 1e-12 * x - 1e-3) if lattice else rtol * size + slack
+            no_digits = tail == subtracted and mass < 1e-12
+            yield quantile, (p,), x, None if tail == subtracted and p < 1e-12 else allowed
             yield tail, (x,), mass, rtol * mass + doubt
-            yield "log" + tail, (x,), math.log(mass), rtol * abs(math.log(mass)) + doubt / mass
+            yield "log" + tail, (x,), math.log(mass), None if no_digits else rtol * abs(math.log(mass)) + doubt / mass
             # A derivative divides the doubt by its step, which is some part of the tail.
             noise = (
                 0
                 if has_density
                 else (doubt + 8 * EPS * mass * abs(math.log(mass))) * (4 if lattice else 1e3 * density / min(mass, 0.5))
             )
-            yield "pdf", (x,), density, 1e-7 * density + noise
-    moment_rtol = max(rtol, 1e-8 if blunt else 1e-10)
+            end = dist.support[tail == "sf"]
+            is_steep = dist.pdf(end) == math.inf or (dist.pdf(end) == 0 and density * spread > 1e-4)
+            at_steep_end = not lattice and 0 < abs(x - end) < 1e-9 * spread and is_steep
+            yield "pdf", (x,), density, None if no_digits and at_steep_end else 1e-7 * density + noise
+    moment_rtol = max(rtol, 1e-8 if subtracted else 1e-10)
     for name in SUMMARIES:
         value = getattr(dist, name)()
         unit = spread if name in ("mean", "median", "mode") else 0 if name == "var" else 1
@@ -82,15 +87,18 @@ def questions(dist, hook):
 
 
 def outcomes(dist, hook):
-    """'right', 'raised' or 'wrong' for each question, with its description."""
+    """For each question, its description and one of "right", "refused as documented", "raised" and "wrong"."""
     derived = with_only(dist, hook)
     for name, arguments, wanted, allowed in questions(dist, hook):
         label = f"{dist!r} from {hook}: {name}{arguments}"
         try:
             got = getattr(derived, name)(*arguments)
         except (dk.NumericalError, dk.ParameterError) as error:
-            by_design = "too few digits below" in str(error)
-            yield ("refused below 1e-12" if by_design else "raised"), f"{label}: {error}"
+            is_expected = allowed is None and isinstance(error, dk.NumericalError) and "too few digits" in str(error)
+            yield ("refused as documented" if is_expected else "raised"), f"{label}: {error}"
+            continue
+        if allowed is None:
+            yield "wrong", f"{label} is {got}, but should raise"
             continue
         right = got == wanted or abs(got - wanted) <= allowed < math.inf or (math.isnan(got) and math.isnan(wanted))
         yield ("right" if right else "wrong"), f"{label} is {got}, not {wanted} ± {allowed:.2g}"
@@ -106,3 +114,4 @@ if __name__ == "__main__":
                     if outcome in ("wrong", "raised"):
                         print(outcome, text, flush=True)
     print(dict(counts))
+    sys.exit(counts["wrong"] + counts["raised"] > 0)

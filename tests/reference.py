@@ -342,12 +342,7 @@ def point_errors(dist, x):
     }
     errors = {}
     for name, (value, size, slack) in wanted.items():
-        try:
-            got = getattr(dist, name)(x)
-        except dk.NumericalError:
-            if name != "hazard" or sf > 1e-300:  # without a hook, one that far out is refused
-                raise
-            continue
+        got = getattr(dist, name)(x)
         if got == float(value):
             errors[name] = 0.0
         else:

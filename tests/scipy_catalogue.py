@@ -37,7 +37,7 @@ def use(name, shapes):
     plain = dk.from_scipy(family(*shapes))
     dist = dk.from_scipy(family(*shapes, **({"loc": loc} if is_discrete else {"loc": loc, "scale": scale})))
     x = plain.ppf([0.1, 0.5, 0.9])
-    assert np.allclose(dist.ppf([0.1, 0.5, 0.9]), loc + scale * x, 1e-9, 1e-12)
+    np.testing.assert_allclose(dist.ppf([0.1, 0.5, 0.9]), loc + scale * x, rtol=1e-9, atol=1e-12)
     for size in (3000, 300_000):
         assert_follows(plain.sample(size, rng=1), plain)
     part = dk.truncate(plain, x[0], x[2])

@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import distkit as dk
+from tests.compare import approx
 
 LAWS = [
     dk.Normal(),
@@ -39,7 +40,7 @@ def test_a_heavy_tail_does_not_take_over_the_frame_or_inflate_the_bars():
     ax = dk.plot.histogram(dist, dist.sample(10**5, rng=1), ax=Figure().subplots())
     right = max(bar.get_x() + bar.get_width() for bar in ax.patches)
     assert right < dist.ppf(0.98)
-    assert sum(bar.get_height() * bar.get_width() for bar in ax.patches) == pytest.approx(dist.cdf(right), abs=0.005)
+    assert sum(bar.get_height() * bar.get_width() for bar in ax.patches) == approx(dist.cdf(right), abs=0.005)
 
 
 def test_atoms_are_marked():

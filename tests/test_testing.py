@@ -28,7 +28,7 @@ def exponential(**planted):
 
 
 def test_a_correct_class_passes():
-    assert dk.testing.check(exponential()) is None
+    dk.testing.check(exponential(), refused=())
 
 
 @pytest.mark.parametrize(
@@ -60,5 +60,15 @@ def test_a_discrete_hook_that_is_off_by_one():
         def _logpmf(self, k):
             return super()._logpmf(k + 1) - math.log(1 - self.p) + (k == 3) * 1e-5
 
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match="total"):
         dk.testing.check(Shifted(0.2))
+
+
+def test_the_comparisons_that_are_left_out_can_be_pinned():
+    overflowing = dk.Geometric(1e-20)
+    dk.testing.check(overflowing)
+    dk.testing.check(overflowing, refused=["sample"])
+    with pytest.raises(AssertionError, match=r"left out \{'sample': .*int64"):
+        dk.testing.check(overflowing, refused=())
+    with pytest.raises(AssertionError, match=r"expected to leave out \['mean'\]"):
+        dk.testing.check(exponential(), refused=["mean"])

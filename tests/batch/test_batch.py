@@ -12,6 +12,7 @@ import pytest
 from scipy import special
 
 import distkit as dk
+from tests.compare import approx
 from tests.examples import ALL
 from tests.fits import assert_uniform
 
@@ -45,7 +46,7 @@ def test_matches_its_elements(dists):
         np.testing.assert_allclose(
             getattr(batch, name)(x), wanted, rtol=2e-12, atol=1e-300 if name != "logpdf" else 1e-12
         )
-    assert batch.hazard(x[3])[0] == pytest.approx(dists[0].hazard(x[3, 0]), rel=1e-12)
+    assert batch.hazard(x[3])[0] == approx(dists[0].hazard(x[3, 0]), rel=1e-12)
 
 
 @pytest.mark.parametrize("dists", BY_FAMILY.values(), ids=[family.__name__ for family in BY_FAMILY])
@@ -69,7 +70,7 @@ class Shifted(dk.Continuous):
 def test_a_users_cdf_is_inverted_for_every_element_at_once():
     at = np.linspace(-300, 300, 2000)
     batch = dk.Batch(Shifted, at=at)
-    assert batch.ppf(0.2) == pytest.approx(at + special.logit(0.2), rel=1e-12)
+    assert batch.ppf(0.2) == approx(at + special.logit(0.2), rel=1e-12)
     assert_uniform(special.expit(batch.sample(rng=1) - at), bins=20)
     with pytest.raises(dk.NumericalError, match="`_sf`"):
         batch.isf(1e-20)
@@ -126,16 +127,16 @@ def test_a_converter_is_applied_once_to_each_element(converter, rates, annotatio
     wanted = [family(rate=rate).cdf(1) for rate in rates]
     batch = dk.Batch(family, rate=rates)
     assert batch.shape == (2,)
-    assert batch.cdf(1) == pytest.approx(wanted, rel=1e-15)
-    assert copy.deepcopy(batch).ppf(wanted) == pytest.approx([1, 1], rel=1e-12)
-    assert dk.Batch(family).cdf(1) == dk.Batch(family, rate=rates[0]).cdf(1) == pytest.approx(wanted[0], rel=1e-15)
+    assert batch.cdf(1) == approx(wanted, rel=1e-15)
+    assert copy.deepcopy(batch).ppf(wanted) == approx([1, 1], rel=1e-12)
+    assert dk.Batch(family).cdf(1) == dk.Batch(family, rate=rates[0]).cdf(1) == approx(wanted[0], rel=1e-15)
 
 
 def test_one_converted_value_stays_a_python_number():
     fields = {"rate": attrs.field(type=float), "stages": attrs.field(converter=int)}
     members = {"support": (0, math.inf), "_sf": lambda s, x: math.prod(np.exp(-s.rate * x) for _ in range(s.stages))}
     family = attrs.make_class("Series", fields, (dk.Continuous,), members, frozen=True)
-    assert dk.Batch(family, rate=[1, 2], stages="3").sf(1) == pytest.approx(np.exp([-3, -6]))
+    assert dk.Batch(family, rate=[1, 2], stages="3").sf(1) == approx(np.exp([-3, -6]))
 
 
 @pytest.mark.parametrize("annotation", [dk.Array, None])
@@ -150,7 +151,7 @@ def test_an_array_valued_parameter_is_converted_whole(annotation):
 def test_a_batch_from_release_0_2_0_is_converted_when_opened():
     family, batch = decay(type=float, converter=lambda r: r / 100), dk.Batch.__new__(dk.Batch)
     batch.__setstate__({"family": family, "_arrays": {"rate": np.array([5.0])}, "_shared": {}})
-    assert batch.cdf(pd.Series([1.0])) == pytest.approx([-math.expm1(-0.05)])
+    assert batch.cdf(pd.Series([1.0])) == approx([-math.expm1(-0.05)])
 
 
 def test_labelled_parameters_and_arguments_must_agree():
@@ -190,6 +191,6 @@ def test_masses_must_sum_to_one():
         def _pmf(self, k):
             return self.mass + 0 * k
 
-    assert dk.Batch(Flat, mass=[0.25]).cdf(2) == pytest.approx([0.75])
+    assert dk.Batch(Flat, mass=[0.25]).cdf(2) == approx([0.75])
     with pytest.raises(dk.ParameterError, match=r"total is 0\.4"):
         dk.Batch(Flat, mass=[0.25, 0.1]).cdf(2)

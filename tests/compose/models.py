@@ -70,8 +70,8 @@ def model(rng, depth):
     return choices[rng.integers(len(choices))]()
 
 
-def check_model(dist, draw):
-    dk.testing.check(dist)
+def check_model(dist, draw, refused=()):
+    dk.testing.check(dist, refused=refused)
     draws, x = np.sort(np.errstate(over="ignore")(draw)(DRAWS)), dist.ppf(np.linspace(0.01, 0.99, 25))
     x = x + 1e-9 * (1 + np.abs(x))  # past an atom, however its draws were rounded
     for count, p in zip(draws.searchsorted(x, side="right"), dist.cdf(x), strict=True):
@@ -79,11 +79,13 @@ def check_model(dist, draw):
 
 
 if __name__ == "__main__":
+    failed = []
     for seed in range(*map(int, sys.argv[1:])):
-        start, composed = time.perf_counter(), None
+        start = time.perf_counter()
         try:
-            composed, simulate = model(np.random.default_rng(seed), 3)
-            check_model(composed, simulate)
+            check_model(*model(np.random.default_rng(seed), 3))
             print(seed, "passes", f"{time.perf_counter() - start:.1f} s", flush=True)
         except (AssertionError, dk.NumericalError) as error:
             print(seed, "FAILS", error, flush=True)
+            failed.append(seed)
+    sys.exit(f"failed, or left a comparison out: {failed}" if failed else 0)

@@ -8,12 +8,13 @@ import pytest
 from scipy import stats
 
 import distkit as dk
+from tests.compare import approx
 
 MEANS = np.arange(400) / 100
 
 
 def close(wanted, rel=1e-11):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 def test_a_long_sum_tries_each_term_against_a_bounded_number():

@@ -8,10 +8,11 @@ import pytest
 from scipy import stats
 
 import distkit as dk
+from tests.compare import approx
 
 
 def close(wanted, rel=1e-10):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 @mp.workdps(30)

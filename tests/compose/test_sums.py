@@ -7,6 +7,7 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.fits import assert_uniform
 
 N, E = dk.Normal(), dk.Exponential(rate=1)
@@ -42,7 +43,7 @@ def test_sum(name, dist, peer):
     np.testing.assert_allclose(dist.cdf(below), peer.cdf(below), rtol=1e-8)
     np.testing.assert_allclose(dist.sf(above), peer.sf(above), rtol=1e-8)
     np.testing.assert_allclose(dist.pdf(above), getattr(peer, "pdf", getattr(peer, "pmf", None))(above), rtol=1e-8)
-    assert dist.mean() == pytest.approx(peer.mean(), rel=1e-8, abs=1e-12)
+    assert dist.mean() == approx(peer.mean(), rel=1e-8, abs=1e-12)
 
 
 def test_closed_forms():
@@ -58,16 +59,14 @@ def test_a_lattice_shifts_a_density():
     np.testing.assert_allclose(dist.sf(x), special.ndtr((k - x[:, None]) * 10) @ masses, rtol=1e-8)
     np.testing.assert_allclose(dist.pdf(x), stats.norm.pdf(x[:, None], k, 0.1) @ masses, rtol=1e-8)
     zipf = dk.from_pmf(lambda k: k**-2, (1, math.inf))
-    assert (zipf + dk.Poisson(3)).sf(1e9) == pytest.approx(
-        special.zeta(2, 1e9 + 1 - k) @ masses / special.zeta(2), rel=1e-8
-    )
+    assert (zipf + dk.Poisson(3)).sf(1e9) == approx(special.zeta(2, 1e9 + 1 - k) @ masses / special.zeta(2), rel=1e-8)
 
 
 def test_atoms_add_up():
     dist, j = sum([dk.Mixture([0, E], [0.3, 0.7])] * 4), np.arange(1, 5)
-    assert dist.pmf(0) == pytest.approx(0.3**4, rel=1e-12)
+    assert dist.pmf(0) == approx(0.3**4, rel=1e-12)
     assert dist.ppf(1e-20) == 0
-    assert dist.sf(30) == pytest.approx(stats.binom.pmf(j, 4, 0.7) @ special.gammaincc(j, 30), rel=1e-8, abs=0)
+    assert dist.sf(30) == approx(stats.binom.pmf(j, 4, 0.7) @ special.gammaincc(j, 30), rel=1e-8)
 
 
 def test_past_its_tail_a_sum_raises_but_still_draws():
@@ -101,16 +100,16 @@ def test_compound_of_exponentials(count, peer):
     masses = peer.pmf(n)
     for p in (1e-9, 0.2):
         below, above = dist.ppf(p), dist.isf(p)
-        assert dist.cdf(below) == pytest.approx(peer.pmf(0) + masses @ special.gammainc(n, below), rel=1e-6, abs=0)
-        assert dist.sf(above) == pytest.approx(masses @ special.gammaincc(n, above), rel=1e-6, abs=0)
-    assert dist.pmf(0) == pytest.approx(peer.pmf(0), rel=1e-10, abs=0)
-    assert (dist.mean(), dist.var()) == pytest.approx((peer.mean(), peer.mean() + peer.var()), rel=1e-10)
+        assert dist.cdf(below) == approx(peer.pmf(0) + masses @ special.gammainc(n, below), rel=1e-6)
+        assert dist.sf(above) == approx(masses @ special.gammaincc(n, above), rel=1e-6)
+    assert dist.pmf(0) == approx(peer.pmf(0), rel=1e-10)
+    assert (dist.mean(), dist.var()) == approx((peer.mean(), peer.mean() + peer.var()), rel=1e-10)
 
 
 def test_compound_of_heavy_tails():
     dist, n = dk.Compound(dk.Poisson(3), 1 / dk.Gamma(shape=0.5, scale=2)), np.arange(1, 40)
     x = dist.isf(1e-9)
-    assert stats.poisson.pmf(n, 3) @ stats.levy.sf(x, 0, n**2) == pytest.approx(1e-9, rel=1e-6, abs=0)
+    assert stats.poisson.pmf(n, 3) @ stats.levy.sf(x, 0, n**2) == approx(1e-9, rel=1e-6)
     with pytest.raises(dk.NumericalError, match="1e-09"):
         dist.isf(1e-10)
 
@@ -119,12 +118,12 @@ def test_compound_of_atoms():
     thinned = dk.Compound(dk.Poisson(1e5), dk.Binomial(1, 0.3))
     assert thinned.isf([1e-9, 0.5]).tolist() == stats.poisson.isf([1e-9, 0.5], 3e4).tolist()
     dimes = dk.Compound(dk.Poisson(1e5), 0.1 * dk.Binomial(1, 0.3))
-    assert dimes.isf(1e-9) == pytest.approx(thinned.isf(1e-9) / 10, rel=1e-9)
+    assert dimes.isf(1e-9) == approx(thinned.isf(1e-9) / 10, rel=1e-9)
 
 
 @pytest.mark.parametrize("severity", [dk.Normal(1, 2), dk.clip(E - 0.5, 0, 3), dk.Geometric(0.3)], ids=repr)
 def test_compound_conforms(severity):
-    assert dk.testing.check(dk.Compound(dk.Poisson(2), severity)) is None
+    dk.testing.check(dk.Compound(dk.Poisson(2), severity), refused=())
 
 
 def test_a_density_from_a_table_may_total_one_only_within_its_tolerance():
@@ -136,4 +135,4 @@ def test_a_large_portfolio_matches_its_edgeworth_expansion():
     total = dk.Compound(dk.Poisson(1e5), dk.clip(dk.LogNormal(mu=8, sigma=1.5) - 500, 0, 1e6))
     z, skew, kurtosis = dk.Normal().ppf(0.995), total.skewness(), total.kurtosis()
     w = z + skew * (z**2 - 1) / 6 + kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
-    assert total.ppf(0.995) == pytest.approx(total.mean() + total.std() * w, rel=1e-6)
+    assert total.ppf(0.995) == approx(total.mean() + total.std() * w, rel=1e-6)

@@ -8,6 +8,7 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 
 inf, pi = math.inf, math.pi
 HALF_LINE = (0, inf)
@@ -43,8 +44,8 @@ def test_matches_scipy(dist, peer, tails):
     for got, wanted in pairs:
         np.testing.assert_allclose(got, wanted, rtol=1e-10)
     got = [dist.mean() / peer.std(), dist.skewness(), dist.kurtosis(), dist.entropy()]
-    assert got == pytest.approx([peer.mean() / peer.std(), *peer.stats("sk"), peer.entropy()], rel=1e-10, abs=1e-10)
-    assert dk.testing.check(dist) is None
+    assert got == approx([peer.mean() / peer.std(), *peer.stats("sk"), peer.entropy()], rel=1e-10, abs=1e-10)
+    dk.testing.check(dist, refused=())
 
 
 def bell(x):
@@ -84,7 +85,7 @@ VALUES = {
 
 @pytest.mark.parametrize(("value", "wanted"), VALUES.values(), ids=VALUES)
 def test_hard_densities(value, wanted):
-    assert value() == pytest.approx(wanted, rel=1e-10, abs=0)
+    assert value() == approx(wanted, rel=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_hard_densities(value, wanted):
     ],
 )
 def test_a_pole_away_from_zero(density, x, wanted):
-    assert dk.from_pdf(density, (0, 2)).cdf(x) == pytest.approx(wanted, rel=1e-7)
+    assert dk.from_pdf(density, (0, 2)).cdf(x) == approx(wanted, rel=1e-7)
 
 
 def test_a_shortfall_of_mass_sends_the_search_deeper():
@@ -105,12 +106,12 @@ def test_a_shortfall_of_mass_sends_the_search_deeper():
         def _pdf(self, x):
             return (bell(x) + bell((x - 1234.567) / 0.002) / 0.002) / math.sqrt(8 * pi)
 
-    assert Hidden().sf(100) == pytest.approx(0.5, rel=1e-10)
+    assert Hidden().sf(100) == approx(0.5, rel=1e-10)
 
 
 def test_the_upper_tail_is_integrated_beside_a_cdf():
     both = type("Both", (dk.Continuous,), {"_cdf": special.ndtr, "_pdf": staticmethod(stats.norm.pdf)})()
-    assert both.sf(20) == pytest.approx(special.ndtr(-20), rel=1e-10, abs=0)
+    assert both.sf(20) == approx(special.ndtr(-20), rel=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -126,4 +127,4 @@ def test_the_upper_tail_is_integrated_beside_a_cdf():
     ],
 )
 def test_mode(density, support, mode):
-    assert dk.from_pdf(density, support).mode() == pytest.approx(mode, rel=1e-7)
+    assert dk.from_pdf(density, support).mode() == approx(mode, rel=1e-7)

@@ -5,6 +5,7 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 
 inf, nan = math.inf, math.nan
 NORMAL = dk.Normal()
@@ -31,7 +32,7 @@ def student(df):
     ],
 )
 def test_finite(value, wanted):
-    assert value() == pytest.approx(wanted, rel=1e-10, abs=0)
+    assert value() == approx(wanted, rel=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -60,8 +61,8 @@ def test_a_divergent_moment_is_never_finite(value, wanted):
 def test_expected_shortfall():
     p = np.array([1e-12, 0.01, 0.5, 0.9, 1 - 1e-12])
     wanted = stats.norm.pdf(special.ndtri(p)) / (1 - p)
-    assert NORMAL.expected_shortfall(p) == pytest.approx(wanted, rel=1e-10, abs=1e-12)
-    assert dk.Pareto(alpha=1.1).expected_shortfall(p) == pytest.approx(11 * (1 - p) ** (-1 / 1.1), rel=1e-10)
-    assert dk.from_ppf(special.ndtri).expected_shortfall(0.9) == pytest.approx(wanted[3], rel=1e-9)
+    assert NORMAL.expected_shortfall(p) == approx(wanted, rel=1e-10, abs=1e-12)
+    assert dk.Pareto(alpha=1.1).expected_shortfall(p) == approx(11 * (1 - p) ** (-1 / 1.1), rel=1e-10)
+    assert dk.from_ppf(special.ndtri).expected_shortfall(0.9) == approx(wanted[3], rel=1e-9)
     on_atoms = dk.Geometric(0.5).expected_shortfall([0, 0.25, 0.5, 0.9, 1])
-    assert on_atoms == pytest.approx([2, 7 / 3, 3, 5.25, inf], rel=1e-10)
+    assert on_atoms == approx([2, 7 / 3, 3, 5.25, inf], rel=1e-10)

@@ -7,6 +7,7 @@ import pytest
 from scipy import special
 
 import distkit as dk
+from tests.compare import approx
 
 inf = math.inf
 Bad, Hard = dk.ParameterError, dk.NumericalError
@@ -71,7 +72,7 @@ def test_too_few_digits(call, message):
 def test_the_ends_never_raise_for_digits():
     dist = dk.from_cdf(lambda x: x, (0, 1))
     assert (dist.isf(0), dist.ppf(1), dist.logsf(1)) == (1, 1, -inf)
-    assert dist.ppf(1 - 1e-15) == pytest.approx(1)
+    assert dist.ppf(1 - 1e-15) == approx(1)
 
 
 def test_bad_arguments():

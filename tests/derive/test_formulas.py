@@ -13,12 +13,13 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 
 POSITIVE = (0, math.inf)
 
 
 def close(wanted, rel=1e-10):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 def vectorized(function):
@@ -175,7 +176,8 @@ def test_the_jumps_of_a_cdf_are_atoms():
     ],
 )
 def test_poles_and_rounding_are_no_atoms(cdf, support):
-    assert not dk.from_cdf(cdf, support)._dk_setup.law.has_atoms
+    dist = dk.from_cdf(cdf, support)
+    assert not dist.pmf(dist.ppf(np.linspace(0, 1, 101))).any()
 
 
 def test_a_jump_beside_a_density_must_be_declared():

@@ -7,6 +7,7 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.fits import assert_counts_follow
 
 inf = math.inf
@@ -26,11 +27,12 @@ def test_matches_scipy(dist, peer):
     k = peer.ppf(p)
     assert dist.ppf(p).tolist() == k.tolist()
     assert dist.isf(p).tolist() == peer.isf(p).tolist()
-    assert dist.cdf(k) == pytest.approx(peer.cdf(k), rel=1e-10)
+    assert dist.cdf(k) == approx(peer.cdf(k), rel=1e-10)
     assert (dist.ppf(dist.cdf(k)) == k).all()
-    assert [dist.mean(), dist.var()] == pytest.approx([peer.mean(), peer.var()], rel=1e-10)
+    assert dist.mean() == approx(peer.mean(), rel=1e-10, abs=0 if peer.mean() else 1e-12)
+    assert dist.var() == approx(peer.var(), rel=1e-10)
     assert_counts_follow(dist.sample(10**6, rng=1), peer.cdf)
-    assert dk.testing.check(dist) is None
+    dk.testing.check(dist, refused=())
 
 
 def test_a_power_tail():
@@ -49,7 +51,7 @@ def test_draws_reach_beyond_the_urn():
 @pytest.mark.parametrize("period", [2, 3, 100])
 def test_holes_at_regular_intervals(period):
     dist = dk.from_pmf(lambda k: (k % period == 1) * 0.999**k, (0, inf))
-    assert dist.sf(30_000) == pytest.approx(0.999**30_000, rel=1e-10, abs=0)
+    assert dist.sf(30_000) == approx(0.999**30_000, rel=1e-10)
     assert (dist.sample(10**5, rng=1) % period == 1).all()
 
 

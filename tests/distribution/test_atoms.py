@@ -11,13 +11,14 @@ from scipy import special, stats
 
 import distkit as dk
 from distkit.numerics.steps import running_sum
+from tests.compare import approx
 
 INVERTERS = [None, dk.Bisection(), dk.Newton(), dk.Table()]
 TENTHS = [7, 1, 0, 1, 1]
 
 
 def close(wanted, rel=1e-12):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 TIED = {

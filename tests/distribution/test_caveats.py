@@ -9,6 +9,7 @@ import pytest
 from scipy import special
 
 import distkit as dk
+from tests.compare import approx
 
 CDF_ALONE = dk.from_cdf(special.expit)
 ENDS = pd.Series({"a": 1.0, "b": 2.0})
@@ -64,7 +65,7 @@ def test_raises(call, error, message):
 
 
 def test_short_of_those_limits_it_answers():
-    assert LOG_GAMMA.cdf(-500) == pytest.approx(math.exp(-0.5) / math.gamma(1.001), rel=1e-12)
+    assert LOG_GAMMA.cdf(-500) == approx(math.exp(-0.5) / math.gamma(1.001), rel=1e-12)
     assert dk.log(dk.exp(dk.Cauchy())).ppf(1e-6) == dk.Cauchy().ppf(1e-6)
     total = dk.Poisson(3) + dk.Geometric(0.5)
-    assert total.expect(lambda k: 1.1**k) == pytest.approx(math.exp(0.3) * 0.55 / 0.45, rel=1e-10)
+    assert total.expect(lambda k: 1.1**k) == approx(math.exp(0.3) * 0.55 / 0.45, rel=1e-10)

@@ -10,13 +10,14 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.fits import assert_counts_follow, assert_uniform
 
 X = np.array([0.3, 1.0, 2.5])
 
 
 def close(wanted, rel=1e-10):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 def child(base, **members):
@@ -60,7 +61,6 @@ def test_a_subclass_that_changes_nothing_keeps_the_closed_forms():
             return self.mu
 
     assert Named(1, 3) + Named(1, 4) == 2.5 * Named(0.8, 2) == dk.Normal(2, 5)
-    assert Named()._dk_setup.law.takes_scalars
     assert (Named().sample(10**5, rng=1) == dk.Normal().sample(10**5, rng=1)).all()
     assert dk.fit(child(dk.Uniform), [1, 2, 5]).distribution.support == (1, 5)
     assert child(dk.Gamma, support=(0, math.inf))(shape=2).ppf(0.3) == dk.Gamma(shape=2).ppf(0.3)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import distkit as dk
+from tests.compare import approx
 
 CLEAN = np.array([0.25, 0.5, 1.0])
 METHODS = ["pdf", "logpdf", "pmf", "cdf", "logcdf", "sf", "logsf", "ppf", "isf", "hazard", "expected_shortfall"]
@@ -92,7 +93,7 @@ def test_the_value_under_a_mask_is_never_used(call):
 
 
 def test_a_masked_result_of_a_formula_is_nan():
-    with pytest.raises((dk.ParameterError, dk.NumericalError), match=r"(?i)nan"):
+    with pytest.raises(dk.ParameterError, match=r"(?i)nan"):
         dk.Uniform().expect(lambda x: np.ma.masked_greater(x, 0.5))
 
 
@@ -105,7 +106,7 @@ def test_an_empirical_law_leaves_out_masked_observations():
     assert dk.Empirical(HIDDEN) == dk.Empirical(list(HIDDEN)) == dk.Empirical([1, 2])
     assert dk.Empirical(pd.Series([1, pd.NA, 2], dtype="Int64")).mean() == 1.5
     assert dk.Empirical(np.ma.masked_invalid([1, np.nan, 2])).mean() == 1.5
-    assert dk.Empirical([4, 5, 6], HIDDEN).mean() == pytest.approx(np.ma.average([4, 5, 6], weights=HIDDEN))
+    assert dk.Empirical([4, 5, 6], HIDDEN).mean() == approx(np.ma.average([4, 5, 6], weights=HIDDEN))
     assert dk.Empirical(HIDDEN, HIDDEN[::-1]) == dk.Empirical([2], [2])
     for missing in (np.ma.masked_all(3), pd.Series([1, np.nan]), [1, pd.NA]):
         with pytest.raises(dk.ParameterError):
@@ -115,7 +116,7 @@ def test_an_empirical_law_leaves_out_masked_observations():
 def test_an_empirical_law_pairs_series_by_label():
     values, weights = pd.Series([1, 2, 4], index=list("abc")), pd.Series([5, 1, 2], index=list("cab"))
     for x, w in ((values, weights), (values.set_axis([0, 1, 2]), weights.set_axis([2, 0, 1]))):
-        assert dk.Empirical(x, w).mean() == pytest.approx((x * w).sum() / w.sum())
+        assert dk.Empirical(x, w).mean() == approx((x * w).sum() / w.sum())
     assert dk.Empirical(values, weights.reset_index(drop=True)) == dk.Empirical([1, 2, 4], [5, 1, 2])
     assert dk.Empirical(values, weights.astype("Int64").mask(weights == 5)) == dk.Empirical([1, 2], [1, 2])
     with pytest.raises(dk.ParameterError, match="labels"):
@@ -178,7 +179,7 @@ def test_array_parameters():
     die = Die(weights, 3.0)
     weights[0] = 9
     assert {die} == {Die([1.0, -0.0, 3.0])}
-    assert (die.pmf(0), type(die.sides), die.weights.flags.writeable) == (pytest.approx(0.25), int, False)
+    assert (die.pmf(0), type(die.sides), die.weights.flags.writeable) == (approx(0.25), int, False)
     with pytest.raises(dk.ParameterError, match=r"weights\[1\] must be finite and at least 0, got -2"):
         Die([1, -2, 3])
     with pytest.raises(dk.ParameterError, match="sides must be a whole number"):

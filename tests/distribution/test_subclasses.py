@@ -11,6 +11,7 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.fits import assert_counts_follow, assert_uniform
 
 
@@ -60,11 +61,11 @@ each_class = pytest.mark.parametrize("cls", [PlainCdf, PlainBoth, PlainPpf, Muta
 @each_class
 def test_everything_is_derived(cls):
     dist = cls(2)
-    assert dist.isf(0.25) == pytest.approx(math.log(2), rel=1e-12)
-    assert dist.var() == pytest.approx(0.25, rel=1e-8)
+    assert dist.isf(0.25) == approx(math.log(2), rel=1e-12)
+    assert dist.var() == approx(0.25, rel=1e-8)
     for size in (1000, 10**6):
         assert_uniform(stats.expon(scale=0.5).cdf(dist.sample(size, rng=1)), bins=50)
-    assert dk.testing.check(dist) is None
+    dk.testing.check(dist, refused=())
 
 
 @each_class
@@ -73,8 +74,8 @@ def test_a_changed_attribute_takes_effect(cls):
     dist.median()
     copies = [copy.copy(dist), copy.deepcopy(dist), pickle.loads(pickle.dumps(dist))]
     dist.rate = 4
-    assert dist.median() == pytest.approx(math.log(2) / 4)
-    assert [twin.median() for twin in copies] == pytest.approx([math.log(2) / 2] * 3)
+    assert dist.median() == approx(math.log(2) / 4)
+    assert [twin.median() for twin in copies] == approx([math.log(2) / 2] * 3)
 
 
 def test_a_change_inside_an_attribute_or_the_class_takes_effect():
@@ -88,11 +89,11 @@ def test_a_change_inside_an_attribute_or_the_class_takes_effect():
             return special.expit(x - self.settings["at"][0] - self.offset)
 
     dist = Shifted()
-    assert dist.ppf(0.5) == pytest.approx(0)
+    assert dist.ppf(0.5) == approx(0, abs=1e-12)  # near zero, an error is measured against the spread
     dist.settings["at"][0] = 1000
-    assert dist.ppf(0.5) == pytest.approx(1000)
+    assert dist.ppf(0.5) == approx(1000)
     Shifted.offset = 1000
-    assert dist.ppf(0.5) == pytest.approx(2000)
+    assert dist.ppf(0.5) == approx(2000)
 
 
 def test_a_plain_ppf_gives_way_to_an_inverter():
@@ -102,7 +103,7 @@ def test_a_plain_ppf_gives_way_to_an_inverter():
 
     plugged = PlainPpf(2).with_inverter(Constant())
     assert (plugged.ppf(0.5), plugged.sample()) == (7, 7)
-    assert PlainPpf(2).with_inverter(dk.Newton()).ppf(0.75) == pytest.approx(math.log(2), rel=1e-12)
+    assert PlainPpf(2).with_inverter(dk.Newton()).ppf(0.75) == approx(math.log(2), rel=1e-12)
 
 
 def test_a_plain_sample_serves_stream():
@@ -120,7 +121,7 @@ def test_a_plain_discrete():
         def cdf(self, k):
             return np.where(k < 0, 0, special.pdtr(np.clip(k, 0, 1e4), 3))
 
-    assert Poisson().pmf([2, 2.5]) == pytest.approx([stats.poisson.pmf(2, 3), 0])
+    assert Poisson().pmf([2, 2.5]) == approx([stats.poisson.pmf(2, 3), 0])
     assert_counts_follow(Poisson().sample(10**5, rng=1), stats.poisson(3).cdf)
 
 
@@ -156,4 +157,4 @@ def test_hooks_see_only_their_domain():
             return 0.25
 
     assert Strict().pmf([[0, 1, 1.5], [4, 5, np.inf]]).tolist() == [[0, 0.25, 0], [0.25, 0, 0]]
-    assert dk.testing.check(Strict()) is None
+    dk.testing.check(Strict(), refused=())

@@ -11,13 +11,15 @@ import pytest
 from scipy import stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.examples import ALL, IN_SCIPY, ORDINARY
 from tests.reference import worst_errors
 
 
 @pytest.mark.parametrize("dist", ALL, ids=repr)
 def test_conforms(dist):
-    assert dk.testing.check(dist) is None
+    overflows_int64 = dist in (dk.Geometric(1e-18), dk.Zipf(1.0001))
+    dk.testing.check(dist, refused=["sample"] if overflows_int64 else [])
 
 
 @pytest.mark.parametrize("dist", ALL, ids=repr)
@@ -30,7 +32,8 @@ def test_summaries_match_scipy(dist, peer):
     with warnings.catch_warnings(action="ignore"):  # SciPy integrates some of these, to about 1e-8
         wanted = [*peer.stats("mvsk"), peer.median(), peer.entropy(), peer.moment(3), *peer.interval(0.9)]
     ours = [dist.mean(), dist.var(), dist.skewness(), dist.kurtosis(), dist.median(), dist.entropy(), dist.moment(3)]
-    assert [*ours, *dist.interval(0.9)] == pytest.approx(wanted, rel=1e-7, abs=1e-9, nan_ok=True)
+    for got, value in zip([*ours, *dist.interval(0.9)], wanted, strict=True):
+        assert got == approx(value, rel=1e-7, abs=1e-9 * (abs(value) < 1e-9), nan_ok=True)
 
 
 @pytest.mark.parametrize("dist", ORDINARY, ids=repr)
@@ -57,13 +60,26 @@ def test_is_an_immutable_value(dist):
         dist.inverter = dk.Newton()
 
 
-@pytest.mark.parametrize("dist", ORDINARY, ids=repr)
+def scalar_parameters(dist):
+    return [field.name for field in attrs.fields(type(dist)) if field.type in (float, int)]
+
+
+@pytest.mark.parametrize("dist", [dist for dist in ORDINARY if scalar_parameters(dist)], ids=repr)
 @pytest.mark.parametrize("bad", [math.nan, math.inf, "1", None, [1, 2], np.ones(2), 1j])
 def test_a_bad_parameter_is_named(dist, bad):
-    for field in attrs.fields(type(dist)):
-        if field.type in (float, int):
-            with pytest.raises(dk.ParameterError, match=field.name):
-                attrs.evolve(dist, **{field.name: bad})
+    for name in scalar_parameters(dist):
+        with pytest.raises(dk.ParameterError, match=name):
+            attrs.evolve(dist, **{name: bad})
+
+
+@pytest.mark.parametrize("dist", [dist for dist in ORDINARY if not scalar_parameters(dist)], ids=repr)
+@pytest.mark.parametrize("bad", [math.nan, math.inf, "1", None, 1j])
+def test_a_bad_element_of_an_array_parameter(dist, bad):
+    arrays = {name: value for name, value in attrs.asdict(dist).items() if isinstance(value, np.ndarray)}
+    assert arrays
+    for name, values in arrays.items():
+        with pytest.raises(dk.ParameterError):
+            attrs.evolve(dist, **{name: [*values[:-1], bad]})
 
 
 @pytest.mark.parametrize(
@@ -83,12 +99,12 @@ def test_a_bad_parameter_is_named(dist, bad):
     ],
 )
 def test_values_that_naive_formulas_lose(value, wanted):
-    assert value() == pytest.approx(wanted, rel=1e-12, abs=0)
+    assert value() == approx(wanted, rel=1e-12)
 
 
 def test_densities_at_the_ends():
-    assert [dk.Gamma(shape=a, scale=2).pdf(0) for a in (0.5, 1, 2, 50)] == pytest.approx([math.inf, 0.5, 0, 0])
-    assert dk.Beta(1, 3).pdf([0, 1]) == pytest.approx([3, 0])
+    assert [dk.Gamma(shape=a, scale=2).pdf(0) for a in (0.5, 1, 2, 50)] == approx([math.inf, 0.5, 0, 0])
+    assert dk.Beta(1, 3).pdf([0, 1]) == approx([3, 0])
     assert dk.Beta(0.5, 40).pdf([0, 1]).tolist() == [math.inf, 0]
 
 
@@ -124,7 +140,7 @@ def test_discrete_quantiles_invert_the_cdf(dist):
 
 
 def test_huge_poisson_draws_have_the_right_variance():
-    assert (dk.Poisson(1e15).sample(10**6, rng=1) - 10**15).var() == pytest.approx(1e15, rel=0.007)
+    assert (dk.Poisson(1e15).sample(10**6, rng=1) - 10**15).var() == approx(1e15, rel=0.007)
 
 
 @pytest.mark.parametrize("name", ["pmf", "logpmf", "cdf", "logsf"])
@@ -135,6 +151,17 @@ def test_many_counts_give_what_each_gives_alone(name):
 
 
 POINTWISE = ("pdf", "logpdf", "pmf", "logpmf", "cdf", "logcdf", "sf", "logsf", "hazard")
+#: Without a formula, a hazard is the difference of two logs, and is refused where their rounding passes 1e-10.
+REFUSED_HAZARDS = {
+    dk.SkewNormal(alpha=4, loc=1, scale=2): [1e300],
+    dk.SkewNormal(alpha=-1000): [1, 1e300],
+    dk.SkewNormal(alpha=0.02): [1e300],
+    dk.Metalog([1, 2, 0.5]): [1e300],
+    dk.Metalog([0, 1, 0.2, 3, -1, 0.5]): [1e300],
+    dk.StudentT(1e9): [1e300],
+    dk.InverseGamma(shape=1e6, scale=1e6): [1e300],
+    dk.VonMises(kappa=1e8): [0.5, 1],
+}
 
 
 @pytest.mark.parametrize("dist", ALL, ids=repr)
@@ -144,13 +171,15 @@ def test_a_scalar_gives_what_an_array_does(dist):
     x = [*dist.ppf(p).tolist(), *dist.isf([1e-300, 1e-30]).tolist(), -1e300, 0, 0.5, 1, 1e300, math.nan]
     logs = [-math.inf, -1e4, -30, -2, -0.5, -1e-3, -1e-30, 0]
     arguments = dict.fromkeys(POINTWISE, x) | {"ppf": p, "isf": p, "ilogcdf": logs, "ilogsf": logs}
+    refused = REFUSED_HAZARDS.get(dist, [])
+    arguments["hazard"] = [value for value in x if value not in refused]
+    for value in (*refused, *([value] for value in refused)):
+        with pytest.raises(dk.NumericalError, match="too few digits"):
+            dist.hazard(value)
     rtol, near_zero = (0, 0) if isinstance(dist, dk.Discrete) else (5e-13, 1e-15 * np.ptp(dist.interval(0.5)))
     for name, values in arguments.items():
         method = getattr(dist, name)
-        try:
-            wanted = method(values)
-        except dk.NumericalError:  # a hazard that has no digits far out
-            wanted = method(values := values[3:9])
+        wanted = method(values)
         singles = [method(value) for value in values]
         assert {type(single) for single in singles} == {float}
         atol = 0 if name in POINTWISE else near_zero
@@ -165,7 +194,7 @@ def test_zipf_shape(s):
             sum(math.comb(n, k) * raw[k] * (-raw[1]) ** (n - k) for k in range(n + 1)) for n in (2, 3, 4)
         )
         wanted = [float(value) for value in (second, third / second**1.5, fourth / second**2 - 3)]
-    assert [dk.Zipf(s).var(), dk.Zipf(s).skewness(), dk.Zipf(s).kurtosis()] == pytest.approx(wanted, rel=1e-12, abs=0)
+    assert [dk.Zipf(s).var(), dk.Zipf(s).skewness(), dk.Zipf(s).kurtosis()] == approx(wanted, rel=1e-12)
 
 
 def test_zipf_shape_diverges():
@@ -176,7 +205,7 @@ def test_zipf_shape_diverges():
 def test_a_long_histogram_integrates_exactly():
     edges, weights = np.cumsum(np.random.default_rng(1).random((2, 401)), axis=1)
     dist, masses = dk.Histogram(edges=edges, weights=weights[1:]), weights[1:] / weights[1:].sum()
-    assert dist.expect(np.sin) == pytest.approx(masses @ (-np.diff(np.cos(edges)) / np.diff(edges)), abs=1e-10)
+    assert dist.expect(np.sin) == approx(masses @ (-np.diff(np.cos(edges)) / np.diff(edges)), abs=1e-10)
 
 
 @pytest.mark.parametrize("unit", [1e-170, 1e160])
@@ -189,9 +218,9 @@ def test_triangular_draws_at_any_scale(unit):
 def test_f_with_a_huge_df_is_a_chi_squared(df):
     limit = stats.chi2(4, scale=1 / 4)
     assert stats.kstest(dk.F(4, df).sample(500, rng=1), limit.cdf).pvalue > 1e-3
-    assert dk.F(4, df).ppf(0.1) == pytest.approx(limit.ppf(0.1), rel=1e-12)
-    assert 1 / dk.F(df, 4).isf(0.1) == pytest.approx(limit.ppf(0.1), rel=1e-12)
-    assert dk.F(4, df).cdf(0.3) == pytest.approx(limit.cdf(0.3), rel=1e-12)
-    assert dk.F(4, df).pdf([0.3]) == pytest.approx([limit.pdf(0.3)], rel=1e-12)
-    assert dk.F(df, 4).sf([2.0]) == pytest.approx([limit.cdf(0.5)], rel=1e-12)
-    assert dk.F(df, df).sample(3, rng=1) == pytest.approx(1)
+    assert dk.F(4, df).ppf(0.1) == approx(limit.ppf(0.1), rel=1e-12)
+    assert 1 / dk.F(df, 4).isf(0.1) == approx(limit.ppf(0.1), rel=1e-12)
+    assert dk.F(4, df).cdf(0.3) == approx(limit.cdf(0.3), rel=1e-12)
+    assert dk.F(4, df).pdf([0.3]) == approx([limit.pdf(0.3)], rel=1e-12)
+    assert dk.F(df, 4).sf([2.0]) == approx([limit.cdf(0.5)], rel=1e-12)
+    assert dk.F(df, df).sample(3, rng=1) == approx(1)

@@ -7,9 +7,16 @@ import pytest
 from scipy import optimize, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.examples import IN_SCIPY
 
 DATA = np.array([1.0, 2, 3, 6])
+#: Parameters that are fitted to the least or the greatest value, and so have no standard error.
+ON_AN_END = {
+    **dict.fromkeys([dk.Uniform, dk.LogUniform, dk.DiscreteUniform], frozenset(["low", "high"])),
+    dk.Pareto: {"scale"},
+    dk.GeneralizedPareto: {"loc"},
+}
 
 
 def fixed_of(dist):
@@ -20,10 +27,11 @@ def fixed_of(dist):
 def test_beats_the_truth_by_no_more_than_chance(truth):
     data = truth.sample(3000, rng=1)
     result = dk.fit(type(truth), data, **({} if type(truth) is dk.DiscreteUniform else fixed_of(truth)))
-    assert result.loglik == pytest.approx(result.distribution.logpdf(data).sum(), rel=1e-12)
+    assert result.loglik == approx(result.distribution.logpdf(data).sum(), rel=1e-12)
     assert 0 <= result.loglik - truth.logpdf(data).sum() + 1e-9 < 12
-    for name, error in result.stderr.items():
-        assert not abs(getattr(result.distribution, name) - getattr(truth, name)) > 5 * error
+    assert {name for name, error in result.stderr.items() if math.isnan(error)} == ON_AN_END.get(type(truth), set())
+    for name in result.stderr.keys() - ON_AN_END.get(type(truth), set()):
+        assert getattr(result.distribution, name) == approx(getattr(truth, name), abs=5 * result.stderr[name])
 
 
 @pytest.mark.parametrize("family", [dk.Logistic, dk.Gumbel, dk.Cauchy, dk.Normal])
@@ -31,15 +39,15 @@ def test_beats_the_truth_by_no_more_than_chance(truth):
 def test_any_scale_and_offset(family, offset, scale):
     data = family().sample(200, rng=1)
     plain, moved = (dk.fit(family, values) for values in (data, offset + scale * data))
-    assert (moved.distribution.median() - offset) / scale == pytest.approx(plain.distribution.median(), abs=1e-5)
-    assert np.array(list(moved.stderr.values())) / scale == pytest.approx(list(plain.stderr.values()), rel=1e-3)
+    assert (moved.distribution.median() - offset) / scale == approx(plain.distribution.median(), abs=1e-5)
+    assert np.array(list(moved.stderr.values())) / scale == approx(list(plain.stderr.values()), rel=1e-3)
 
 
 def test_closed_forms_and_their_errors():
     result = dk.fit(dk.Normal, DATA)
-    assert (result.distribution.mu, result.distribution.sigma) == pytest.approx((3, DATA.std()))
-    assert result.cov == pytest.approx(np.diag([3.5 / 4, 3.5 / 8]), abs=1e-6)
-    assert result.aic == pytest.approx(4 - 2 * stats.norm.logpdf(DATA, 3, DATA.std()).sum())
+    assert (result.distribution.mu, result.distribution.sigma) == approx((3, DATA.std()))
+    assert result.cov == approx(np.diag([3.5 / 4, 3.5 / 8]), abs=1e-6)
+    assert result.aic == approx(4 - 2 * stats.norm.logpdf(DATA, 3, DATA.std()).sum())
     assert dk.fit(dk.Uniform, DATA).distribution == dk.Uniform(1, 6)
     assert dk.fit(dk.Categorical, [0, 2, 2, 2]).distribution.pmf(2) == 0.75
     assert dk.fit(dk.Poisson, [0, 0]).distribution.rate == 0
@@ -53,8 +61,8 @@ def test_no_worse_than_scipy(family, peer, shape):
 
 
 def test_censoring_intervals_and_truncation():
-    assert dk.fit(dk.Exponential, DATA, censored=[0, 0, 0, 1]).distribution.rate == pytest.approx(0.25, rel=1e-8)
-    assert dk.fit(dk.Exponential, DATA + 5, truncated=(5, None)).distribution.rate == pytest.approx(1 / 3, rel=1e-8)
+    assert dk.fit(dk.Exponential, DATA, censored=[0, 0, 0, 1]).distribution.rate == approx(0.25, rel=1e-8)
+    assert dk.fit(dk.Exponential, DATA + 5, truncated=(5, None)).distribution.rate == approx(1 / 3, rel=1e-8)
     intervals = [[-math.inf, 1], [1, 2], [2, 2], [3, math.inf]]
 
     def loss(rate):
@@ -62,9 +70,9 @@ def test_censoring_intervals_and_truncation():
         return -math.log(tail.cdf(1) * (tail.sf(1) - tail.sf(2)) * tail.pdf(2) * tail.sf(3))
 
     wanted = optimize.minimize_scalar(loss, bounds=(0.01, 5), options={"xatol": 1e-10}).x
-    assert dk.fit(dk.Exponential, intervals).distribution.rate == pytest.approx(wanted, rel=1e-6)
+    assert dk.fit(dk.Exponential, intervals).distribution.rate == approx(wanted, rel=1e-6)
     zero_truncated = dk.fit(dk.Poisson, [1, 1, 2, 4], truncated=(1, math.inf)).distribution.rate
-    assert zero_truncated / -math.expm1(-zero_truncated) == pytest.approx(2, rel=1e-8)
+    assert zero_truncated / -math.expm1(-zero_truncated) == approx(2, rel=1e-8)
 
 
 def test_a_users_class_with_only_an_unnormalised_density():
@@ -76,9 +84,7 @@ def test_a_users_class_with_only_an_unnormalised_density():
         def _logpdf(self, x):
             return -((x / self.width) ** 4)
 
-    assert dk.fit(Quartic, DATA * 1e6).distribution.width == pytest.approx(
-        1e6 * (4 * (DATA**4).mean()) ** 0.25, rel=1e-7
-    )
+    assert dk.fit(Quartic, DATA * 1e6).distribution.width == approx(1e6 * (4 * (DATA**4).mean()) ** 0.25, rel=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -129,15 +135,15 @@ def test_from_quantiles_recovers_each_family(truth):
     count = 3 if type(truth) is dk.Metalog else sum(field.type is float for field in attrs.fields(type(truth)))
     p = [0.9, 0.1, 0.5][:count]
     found = dk.from_quantiles(type(truth), dict(zip(p, truth.ppf(p), strict=True)))
-    assert found.ppf([0.02, 0.7]) == pytest.approx(truth.ppf([0.02, 0.7]), rel=1e-6)
+    assert found.ppf([0.02, 0.7]) == approx(truth.ppf([0.02, 0.7]), rel=1e-6)
 
 
 def test_more_quantiles_are_least_squares():
     p, x = np.array([0.1, 0.4, 0.6, 0.95]), np.array([1e6, 3e6, 4e6, 9e6])
     sigma, mu = np.polyfit(stats.norm.ppf(p), x, 1)
     found = dk.from_quantiles(dk.Normal, dict(zip(p, x, strict=True)))
-    assert (found.mu, found.sigma) == pytest.approx((mu, sigma), rel=1e-7)
-    assert dk.from_quantiles(dk.Gamma, {0.5: 1e-80}, shape=2).median() == pytest.approx(1e-80, rel=1e-9, abs=0)
+    assert (found.mu, found.sigma) == approx((mu, sigma), rel=1e-7)
+    assert dk.from_quantiles(dk.Gamma, {0.5: 1e-80}, shape=2).median() == approx(1e-80, rel=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +165,7 @@ def test_quantiles_that_no_member_has(family, quantiles):
 
 def test_stderr_at_a_kink_is_the_asymptotic_one():
     found = dk.fit(dk.Laplace, dk.Laplace(1, 2).sample(5001, rng=1))
-    assert list(found.stderr.values()) == pytest.approx([found.distribution.scale / 5001**0.5] * 2, rel=0.05)
+    assert list(found.stderr.values()) == approx([found.distribution.scale / 5001**0.5] * 2, rel=0.05)
 
 
 WITH_ZERO = np.append(0, stats.gamma(3).ppf(np.arange(1, 60) / 60)) / 20
@@ -183,10 +189,10 @@ def test_a_value_on_the_end_of_the_support_is_named(family, options):
 
 
 def test_a_zero_is_fine_where_its_density_is_or_as_an_interval():
-    assert dk.fit(dk.Gamma, WITH_ZERO, shape=1).distribution.scale == pytest.approx(WITH_ZERO.mean())
+    assert dk.fit(dk.Gamma, WITH_ZERO, shape=1).distribution.scale == approx(WITH_ZERO.mean())
     intervals = np.column_stack([WITH_ZERO, np.maximum(WITH_ZERO, 0.01)])
     peer = stats.gamma.fit(stats.CensoredData(WITH_ZERO[1:], left=[0.01]), floc=0)
-    assert dk.fit(dk.Gamma, intervals).distribution.shape == pytest.approx(peer[0], rel=1e-3)
+    assert dk.fit(dk.Gamma, intervals).distribution.shape == approx(peer[0], rel=1e-3)
 
 
 @attrs.frozen
@@ -220,7 +226,7 @@ def test_the_data_show_where_to_look_for_the_total():
         def _pdf(self, x):
             return np.exp(-((x - self.centre) ** 2) / 2) / math.sqrt(2 * math.pi)
 
-    assert dk.fit(Bell, DATA + 1e11).distribution.centre - 1e11 == pytest.approx(3, abs=1e-3)
+    assert dk.fit(Bell, DATA + 1e11).distribution.centre - 1e11 == approx(3, abs=1e-3)
 
 
 def test_isolated_terms_count_in_a_fitted_total():
@@ -232,7 +238,7 @@ def test_isolated_terms_count_in_a_fitted_total():
         def _pmf(self, k):
             return np.where(k == 43_211, self.height, 1.0)
 
-    assert dk.fit(Spiked, [5, 9, 12, 43_211]).distribution.height == pytest.approx(69_999 / 3, rel=1e-5)
+    assert dk.fit(Spiked, [5, 9, 12, 43_211]).distribution.height == approx(69_999 / 3, rel=1e-5)
 
 
 @pytest.mark.parametrize("family", [dk.Normal, dk.Logistic])
@@ -245,7 +251,7 @@ def test_start_is_checked_even_where_it_is_not_needed(family, start):
 def test_masks_and_labels_of_the_data():
     masked = np.ma.masked_equal([1, 2, 99, 9], 99)
     assert dk.fit(dk.Normal, masked).distribution.mu == 4
-    assert dk.fit(dk.Exponential, masked, censored=masked > 5).distribution.rate == pytest.approx(1 / 6)
+    assert dk.fit(dk.Exponential, masked, censored=masked > 5).distribution.rate == approx(1 / 6)
     hours, running = pd.Series({"a": 1, "b": 2, "c": 9}), pd.Series({"c": True, "b": False, "a": False})
     assert (
         dk.fit(dk.Weibull, hours, censored=running).loglik == dk.fit(dk.Weibull, [1, 2, 9], censored=[0, 0, 1]).loglik
@@ -257,4 +263,4 @@ def test_a_closed_form_is_not_inherited_past_a_changed_parameter():
     class Doubled(dk.Normal):
         sigma: float = attrs.field(default=1, converter=lambda half: 2 * half, validator=dk.positive)
 
-    assert dk.fit(Doubled, DATA).distribution.sigma == pytest.approx(DATA.std())
+    assert dk.fit(Doubled, DATA).distribution.sigma == approx(DATA.std())

@@ -8,6 +8,7 @@ from scipy import stats
 
 import distkit as dk
 from distkit.sampling.streams import CHUNK
+from tests.compare import approx
 
 N = dk.Normal()
 PAIR = dk.Joint({"a": N, "b": N})
@@ -80,7 +81,9 @@ def test_rows_that_depend_on_one_another(make, size):
 @pytest.mark.parametrize("make", HONEST.values(), ids=HONEST)
 def test_honest_functions_pass(make):
     for seed, size in enumerate([None, 2, 8, 9, 100, 2000] * 2):
-        make().sample(size, rng=seed)
+        draws = make().sample(size, rng=seed)
+        if size is not None:
+            assert {len(part) for part in (draws.values() if isinstance(draws, dict) else [draws])} == {size}
 
 
 @pytest.mark.parametrize("source", [None, dk.Sobol()], ids=repr)
@@ -112,8 +115,8 @@ def test_a_function_with_state_keeps_its_draws():
 @pytest.mark.parametrize("chance", [0.002, 0.1, 0.5])
 def test_coin_tosses_do_not_pass_for_repeatable(chance):
     rng = np.random.default_rng(1)
-    for _ in range(200):
-        N.map(lambda x: rng.random(x.size) < chance).sample(1000, rng=rng)
+    hits = [N.map(lambda x: rng.random(x.size) < chance).sample(1000, rng=rng) for _ in range(200)]
+    assert np.mean(hits) == approx(chance, abs=5 * np.sqrt(chance / 200_000))
 
 
 def test_failing_on_a_few_rows_proves_nothing():

@@ -8,6 +8,7 @@ from scipy import stats
 import distkit as dk
 from distkit.sampling.streams import CHUNK
 from distkit.sampling.urn import Urn, _alias_table
+from tests.compare import approx
 from tests.examples import ORDINARY
 from tests.fits import FALSE_ALARM, assert_counts_follow, assert_uniform
 
@@ -72,7 +73,7 @@ def test_seeded_output_is_pinned():
     """A change here must be flagged in the changelog."""
     assert dk.Uniform().sample(2, rng=1).tolist() == np.random.default_rng(1).random(2).tolist()
     last = [dist.sample(2**21, rng=1)[-1] for dist in ORDINARY[:7]]
-    assert last == pytest.approx(
+    assert last == approx(
         [2.886010776199, 2.243222777578, 1.359891851013, 2.072401114188, 2.967618045422, 0.1163836030613, 2.0],
         rel=1e-11,
     )
@@ -103,7 +104,7 @@ def test_an_alias_table_holds_the_masses(count, power):
     entries, slots = _alias_table(masses, size), np.arange(size)
     kept = (entries & -size) / 2.0**64 + 0.5
     held = kept + np.bincount(slots ^ (entries & size - 1), 1 - kept, size)
-    assert held[:count] / size == pytest.approx(masses / masses.sum(), abs=1e-14)
+    assert held[:count] / size == approx(masses / masses.sum(), abs=1e-14)
     assert not held[:count][masses == 0].any()
 
 

@@ -6,6 +6,7 @@ from scipy.stats import qmc
 
 import distkit as dk
 from distkit.sampling.streams import CHUNK
+from tests.compare import approx
 from tests.fits import FALSE_ALARM, assert_uniform
 
 
@@ -54,7 +55,7 @@ def test_each_input_has_its_own_dimension_through_map_and_then(source):
         lambda d: dk.Batch(dk.Uniform, low=d["a"] - d["b"], high=d["a"] - d["b"] + 1)
     )
     total = model.sample(CHUNK + 1000, rng=1, source=source)
-    assert total.var() == pytest.approx(3 / 12, rel=0.01)
+    assert total.var() == approx(3 / 12, rel=0.01)
 
 
 @pytest.mark.parametrize("size", [1000, 3 * CHUNK + 17])
@@ -109,7 +110,7 @@ def test_sobol_has_any_width():
         assert_independent(*draws[5].reshape(-1, 2).T)
     dependence = batch.map(lambda u: (u[:, :799] < 0.5) ^ (u[:, -799:] < 0.5)).map(lambda unlike: unlike.mean(axis=1))
     error = dk.estimate(dependence, 256, rng=1, source=dk.Sobol()).stderr  # the last 799 repeat the first dimensions
-    assert error == pytest.approx(0.5 / (799 * 256) ** 0.5, rel=0.4)
+    assert error == approx(0.5 / (799 * 256) ** 0.5, rel=0.4)
 
 
 def test_the_elements_of_a_wide_batch_do_not_correlate():
@@ -151,7 +152,7 @@ def test_an_honest_source_passes_at_any_size():
     rng = np.random.default_rng(1)
     for source in (STRATIFIED, Own(lambda n, rng: dk.Antithetic().uniforms(n, rng=rng))):
         for size in [1, 2, 3, 4, 6, 30, 200] * 40:
-            PAIR.sample(size, rng=rng, source=source)
+            assert PAIR.sample(size, rng=rng, source=source)["b"].shape == (size,)
 
 
 @pytest.mark.parametrize("bad", [[0.5, 0.0], [0.5, 1.0], [0.5, np.nan], np.ma.array([0.5, 0.7], mask=[0, 1])], ids=str)
@@ -169,3 +170,11 @@ def test_a_model_must_keep_its_number_of_inputs():
     model = U.then(lambda u: dk.Joint({"a": U, "b": U}) if u.size > 2 else U)
     with pytest.raises(dk.ParameterError, match="same number of inputs"):
         model.sample(9, source=dk.Sobol())
+
+
+def test_an_override_may_call_its_parent_by_name():
+    class Named(dk.Sobol):
+        def uniforms(self, size, *, rng=None):
+            return 1 - dk.Sobol.uniforms(self, size, rng=rng)
+
+    assert is_stratified(U.sample((8, 3), rng=1, source=Named()))

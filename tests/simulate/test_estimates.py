@@ -8,6 +8,7 @@ from scipy import stats
 
 import distkit as dk
 from distkit.simulate.tally import Summary, Tally
+from tests.compare import approx
 
 U = dk.Uniform()
 PAIR = dk.Joint({"a": U, "b": U})
@@ -33,8 +34,8 @@ def test_matches_the_plain_formulas_at_a_large_offset():
     size, model = 3 * 2**18 + 1, dk.Normal().map(lambda z: 1e12 + z)
     result, draws = dk.estimate(model, size, rng=1), model.sample(size, rng=1) - 1e12
     assert result.size == size
-    assert result.value == pytest.approx(1e12 + draws.mean(), abs=2e-4)
-    assert result.stderr == pytest.approx(draws.std(ddof=1) / math.sqrt(size), rel=1e-9)
+    assert result.value == approx(1e12 + draws.mean(), abs=2e-4)
+    assert result.stderr == approx(draws.std(ddof=1) / math.sqrt(size), rel=1e-9)
 
 
 @pytest.mark.parametrize("source", [None, dk.Antithetic(), dk.Sobol()], ids=repr)
@@ -101,7 +102,7 @@ def test_the_far_end_is_halls():
     result, draws = dk.estimate(model, size, rng=1), model.sample(size, rng=1) - 1e9
     skewness, t = stats.skew(draws) / math.sqrt(size), (result.value - np.array(result.interval())) / result.stderr
     transformed = t[1] + skewness * t[1] ** 2 / 3 + skewness**2 * t[1] ** 3 / 27 + skewness / 6
-    assert [t[0], -transformed] == pytest.approx([stats.t.isf(0.025, size - 1)] * 2, rel=1e-4)
+    assert [t[0], -transformed] == approx([stats.t.isf(0.025, size - 1)] * 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
@@ -109,7 +110,7 @@ def test_the_far_end_is_halls():
 def test_tallies_merge_their_skewness(scale):
     parts = np.split(np.arange(100.0) ** 3, [1, 30])
     whole = sum((Tally.of(part * scale) for part in parts), Tally())
-    assert whole.skewness == pytest.approx(stats.skew(np.concatenate(parts)) / 10, rel=1e-12)
+    assert whole.skewness == approx(stats.skew(np.concatenate(parts)) / 10, rel=1e-12)
 
 
 @pytest.mark.parametrize("source", [None, dk.Antithetic(), dk.LatinHypercube(), dk.Sobol()], ids=repr)
@@ -165,7 +166,7 @@ def test_exact_agreement_is_not_certainty(model, truth, size, source):
 
 
 def test_an_unpaired_draw_counts_in_the_error():
-    assert dk.estimate(dk.Normal(), 1001, rng=1, source=dk.Antithetic()).stderr == pytest.approx(1 / 1001, rel=0.1)
+    assert dk.estimate(dk.Normal(), 1001, rng=1, source=dk.Antithetic()).stderr == approx(1 / 1001, rel=0.1)
 
 
 def test_a_source_that_is_not_random():
@@ -182,5 +183,5 @@ def test_an_estimate_from_release_0_2_0_keeps_its_interval():
     tally.__setstate__({"count": 100, "origin": 1.0, "offset": 0.0, "scatter": math.sqrt(9900)})
     summary = Summary(tally, tally, 100, False, -20.0, 20.0)
     old.__setstate__({"value": 1.0, "stderr": 1.0, "size": 100, "_summary": summary, "_group": 1})
-    assert old.interval() == pytest.approx(stats.t.interval(0.95, 99, loc=1))
+    assert old.interval() == approx(stats.t.interval(0.95, 99, loc=1))
     assert repr(old).startswith("Estimate(value=1.0, stderr=1.0, size=100, interval=(-0.98")

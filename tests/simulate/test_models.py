@@ -1,5 +1,6 @@
 import math
 import pickle
+import typing
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,8 @@ import pytest
 from scipy import stats
 
 import distkit as dk
+from distkit.simulate.copulas import Copula
+from tests.compare import approx
 from tests.fits import assert_counts_follow, assert_uniform
 
 N = dk.Normal()
@@ -19,7 +22,7 @@ class Dice(dk.Sampler):
 
 def test_a_users_sampler_needs_one_method():
     assert Dice().sample((3, 4), rng=1).shape == (3, 4, 2)
-    assert dk.estimate(Dice().map(lambda pair: pair.sum(axis=1)), 10**6, rng=1).value == pytest.approx(7, abs=0.01)
+    assert dk.estimate(Dice().map(lambda pair: pair.sum(axis=1)), 10**6, rng=1).value == approx(7, abs=0.01)
     with pytest.raises(dk.ParameterError, match="cannot use a source"):
         Dice().sample(3, source=dk.Sobol())
     with pytest.raises(TypeError):
@@ -30,7 +33,7 @@ def test_then_makes_one_draw_for_each():
     mixed = dk.Gamma(shape=3).then(lambda rate: dk.Batch(dk.Poisson, rate=rate))
     assert_counts_follow(mixed.sample(300_000, rng=1), stats.nbinom(3, 0.5).cdf)
     pair = N.then(lambda mu: dk.Joint({"near": dk.Batch(dk.Normal, mu=mu, sigma=1), "free": N})).sample(10**5, rng=1)
-    assert [column.var() for column in pair.values()] == pytest.approx([2, 1], rel=0.02)
+    assert [column.var() for column in pair.values()] == approx([2, 1], rel=0.02)
 
 
 def test_a_joint_goes_into_pandas():
@@ -71,15 +74,15 @@ def test_a_copula_keeps_its_margins_and_its_rank_correlation(copula, source):
     )
     assert_uniform(stats.pareto.cdf(draws["a"], 0.5))
     assert_uniform(stats.beta.cdf(draws["b"], 2, 5))
-    assert stats.kendalltau(*draws.values()).statistic == pytest.approx(0.4, abs=0.006)
+    assert stats.kendalltau(*draws.values()).statistic == approx(0.4, abs=0.006)
 
 
 def test_spearman_and_perfect_correlation():
-    assert stats.spearmanr(dk.GaussianCopula.from_spearman(-0.6).sample(10**5, rng=1)).statistic == pytest.approx(
+    assert stats.spearmanr(dk.GaussianCopula.from_spearman(-0.6).sample(10**5, rng=1)).statistic == approx(
         -0.6, abs=0.01
     )
     twins = dk.Joint({"a": N, "b": N}, copula=dk.GaussianCopula(1)).sample(100, rng=1)
-    assert twins["a"] == pytest.approx(twins["b"], abs=1e-12)
+    assert twins["a"] == approx(twins["b"], abs=1e-12)
 
 
 def test_a_margins_far_upper_tail_is_exact():
@@ -88,7 +91,7 @@ def test_a_margins_far_upper_tail_is_exact():
             return np.full(size, 1 - 2.0**-53)
 
     draws = dk.Joint({"a": N, "b": N}, copula=dk.GaussianCopula(1)).sample(source=Far())
-    assert draws["a"] == pytest.approx(math.sqrt(2) * stats.norm.isf(2.0**-53), rel=1e-12)
+    assert draws["a"] == approx(math.sqrt(2) * stats.norm.isf(2.0**-53), rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +158,41 @@ def test_a_copula_from_release_0_2_0_has_no_labels():
     copula.__setstate__({"corr": np.eye(2), "df": 4.0})
     assert dk.Joint({"a": N, "b": N}, copula).copula == dk.StudentCopula(0, 4)
     assert repr(copula) == "StudentCopula(corr=[[1.0, 0.0], [0.0, 1.0]], df=4.0)"
+
+
+class Own(Copula):
+    def __init__(self, columns):
+        self.columns = columns
+
+    def _sample(self, count, rng):
+        return self.columns(dk.PseudoRandom().uniforms(count, rng=rng))
+
+
+def test_a_users_copula_needs_one_method():
+    opposite = Own(lambda u: np.column_stack([u, 1 - u]))
+    draws = dk.Joint({"a": dk.Uniform(), "b": dk.Exponential(rate=1)}, opposite).sample(10**5, rng=1)
+    assert draws["a"] == approx(opposite.sample(10**5, rng=1)[:, 0], rel=1e-13)
+    assert draws["b"] == approx(-np.log(draws["a"]), rel=1e-9)
+    with pytest.raises(dk.ParameterError, match="cannot use a source"):
+        dk.Joint({"a": N, "b": N}, opposite).sample(3, source=dk.Sobol())
+
+
+@pytest.mark.parametrize(
+    ("columns", "why"),
+    [
+        (lambda u: u, "2 columns"),
+        (lambda u: np.column_stack([u, u, u]), "2 columns"),
+        (lambda u: np.column_stack([u, u + 1]), "between 0 and 1"),
+        (lambda u: np.column_stack([u, 0 * u]), "between 0 and 1"),
+        (lambda u: np.column_stack([u, np.nan * u]), "between 0 and 1"),
+    ],
+)
+def test_a_users_copula_must_give_uniforms(columns, why):
+    with pytest.raises(dk.ParameterError, match=why):
+        dk.Joint({"a": N, "b": N}, Own(columns)).sample(2, rng=1)
+
+
+@pytest.mark.parametrize("base", [dk.Sampler, dk.Source, dk.Sobol, dk.LatinHypercube, Copula, dk.StudentCopula])
+def test_our_private_names_cannot_collide_with_a_users(base):
+    private = {name for name in dir(base) if name.startswith("_") and not name.startswith(("__", "_dk_", "_abc_"))}
+    assert private - set(dir(typing.Generic)) <= {"_sample"}
