@@ -1,6 +1,6 @@
 """`from_scipy` on all of SciPy's catalogue, against mpmath: python -m tests.scipy_catalogue [NAME ...]
 
-A law is right if every call is within 1e-7 or raises `NumericalError`, with no warning and in time.
+Every call must be within 1e-7, with no warning and in time. Exactly the families in `REFUSING` raise `NumericalError`.
 """
 
 import collections
@@ -21,6 +21,9 @@ TAILS = [0.3, 0.02, 1e-4, 1e-7, 1e-12, 1e-25, 1e-80, 1e-250]
 SECONDS = 240
 #: Its reference would take hours, and the same family is tried at smaller n.
 TOO_SLOW_TO_CHECK = [("ksone", (1000,))]
+#: The density of dgamma(0.4) has a pole inside its support, and its sum with a normal runs out of panels. The densities
+#: of the others have too few digits in their far tails, as docs/scipy.md says.
+REFUSING = {"dgamma", "jf_skew_t", "kstwo", "levy_stable", "ncf", "nct", "studentized_range"}
 
 
 def laws():
@@ -73,16 +76,19 @@ if __name__ == "__main__":
     warnings.simplefilter("error")
     signal.signal(signal.SIGALRM, give_up)
     assert {name for name, _ in distcont + distdiscrete} <= LAWS.keys()
-    verdicts = collections.Counter()
+    verdicts, refusing = collections.Counter(), set()
     for name, shapes in laws():
         if name in (sys.argv[1:] or LAWS):
             signal.alarm(SECONDS)
             try:
                 verdict, line = check(name, shapes)
             except Exception as error:
-                verdict, line = "raises" if isinstance(error, dk.NumericalError) else "wrong", repr(error)
+                verdict, line = "wrong", repr(error)
             signal.alarm(0)
             verdicts[verdict] += 1
+            refusing |= {name} if verdict == "raises" else set()
             print(f"{verdict:7}{name}{str(shapes)[:60]}: {line}", flush=True)
     print(dict(verdicts))
-    sys.exit(verdicts["wrong"] > 0)
+    if unexpected := refusing ^ (REFUSING & set(sys.argv[1:] or LAWS)):
+        print("These raise where they should not, or no longer raise:", sorted(unexpected))
+    sys.exit(verdicts["wrong"] > 0 or bool(unexpected))

@@ -28,7 +28,7 @@ def test_a_map_need_only_be_monotone_where_the_mass_is(mean, forward, inverse, d
     assert [dist.ppf(p), dist.isf(p)] == [close(y[0]), close(y[1])]
     assert [dist.cdf(y[0]), (-dist).cdf(-y[1])] == [close(p, 1e-9), close(p, 1e-9)]
     assert np.median(dist.sample(10**4, rng=1)) == close(y[0, -1], 0.1)
-    if mean > 0:  # cosh² grows so fast that its mean comes from beyond the range that SciPy is given here
+    if mean > 0:  # the mean of cosh² comes from ten sigmas out, beyond the range that SciPy is given here
         assert dist.moment(2) == close(peer.expect(lambda x: forward(x) ** 2, lb=mean - 45, ub=mean + 45), 1e-10)
     with pytest.raises(dk.NumericalError, match="not monotone on a mass"):
         dist.ppf(1e-40)
