@@ -23,7 +23,7 @@ SECONDS = 240
 TOO_SLOW_TO_CHECK = [("ksone", (1000,))]
 #: The density of dgamma(0.4) has a pole inside its support, and its sum with a normal runs out of panels. The densities
 #: of the others have too few digits in their far tails, as docs/scipy.md says.
-REFUSING = {"dgamma", "jf_skew_t", "kstwo", "levy_stable", "ncf", "nct", "studentized_range"}
+REFUSING = {"dgamma", "jf_skew_t", "levy_stable", "ncf", "nct", "studentized_range"}
 
 
 def laws():
