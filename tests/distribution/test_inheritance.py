@@ -10,13 +10,14 @@ import pytest
 from scipy import special, stats
 
 import distkit as dk
+from tests.compare import approx
 from tests.fits import assert_counts_follow, assert_uniform
 
 X = np.array([0.3, 1.0, 2.5])
 
 
 def close(wanted, rel=1e-10):
-    return pytest.approx(wanted, rel=rel, abs=0)
+    return approx(wanted, rel=rel)
 
 
 def child(base, **members):
