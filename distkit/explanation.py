@@ -156,7 +156,7 @@ def _planned_error(plan: Plan, step: Step, wraps_function: bool) -> float:
 
 def _accuracy(plan: Plan, name: str, step: Step, error: float) -> str:
     tail = TAIL_OF.get(name, name).removeprefix("log")
-    if tail in ("cdf", "sf") and not plan.is_sharp(tail) and step.rule is not Rule.HOOK:
+    if tail in ("cdf", "sf") and not plan.keeps_digits(tail) and step.rule is not Rule.HOOK:
         return f"2e-16 absolute in {tail}"
     return f"1e{round(math.log10(error))}" if error else "as your formula"
 

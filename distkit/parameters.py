@@ -67,7 +67,9 @@ class Range:
             integral = self.whole or (field.type in (int, "int") and not float(value) % 1)
             object.__setattr__(instance, field.name, math.floor(value) if integral else float(value))
         elif field.type in (float, int, "float", "int") and not getattr(instance, BATCHED, False):
-            raise ParameterError(f"{field.name} must be a single real number, got {abridged(value)}")
+            is_many = np.iterable(value) and not isinstance(value, str) and hasattr(instance, "_dk_inheritance")
+            batch = f"; for one distribution each, use Batch({type(instance).__name__}, {field.alias}=...)" * is_many
+            raise ParameterError(f"{field.name} must be a single real number, got {abridged(value)}{batch}")
         else:
             self.check(field.name, value)
 

@@ -213,7 +213,7 @@ class _Check:
 
     def _tail_error(self, tail: str) -> float:
         """The absolute error allowed in a tail: a few ulps of 1 if it is a difference from 1, like 1 - exp(-x)."""
-        if not self.law.is_sharp(tail):
+        if not self.law.keeps_digits(tail):
             return 4 * EPS
         values = self.law.function(tail)(np.append(self.x, self.x[:-1] + np.diff(self.x) / math.e))
         return 4 * EPS if tail == "cdf" and not (values * 2.0**56 % 1).any() else TINY

@@ -4,20 +4,17 @@ import doctest
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import distkit as dk
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.manual import PAGES, ROOT, blocks
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
-    for language, code in re.findall(r"```(python|pycon)\n(.*?)```", text, re.DOTALL):
+    for language, code in blocks(page):
         if language == "python":
             exec(code, names)
         else:

@@ -15,7 +15,7 @@ from distkit.errors import ParameterError
 from distkit.numerics.arrays import BLOCK, LONG_BLOCK, Array, quietly, real_array, run, spans
 from distkit.numerics.labels import Labels, axes_of, conflict, is_default
 from distkit.numerics.masks import unmasked
-from distkit.parameters import array_key
+from distkit.parameters import abridged, array_key
 from distkit.sampling.inversion import as_int64
 from distkit.sampling.plan import Feed, independent
 from distkit.sampling.sampler import Model
@@ -359,6 +359,5 @@ class Batch(Model[NDArray[Any]]):
         return values
 
     def __repr__(self) -> str:
-        return (
-            f"Batch({self.family.__name__}{''.join(f', {k}={v!r}' for k, v in (self._arrays | self._shared).items())})"
-        )
+        shown = "".join(f", {name}={abridged(value)}" for name, value in (self._arrays | self._shared).items())
+        return f"Batch({self.family.__name__}{shown})"

@@ -195,9 +195,9 @@ class _Piece:
         return self.left.table.quantile(_TAILS, upper) + offsets
 
     def end(self, upper: bool) -> tuple[float, float]:
-        end, blur = self.left._end(upper)
+        end, rounding_error = self.left._end(upper)
         other = self.right._end(upper) if self.convolved else (self.right.atoms[0][-1 if upper else 0], 0.0)
-        return end + other[0], 2 * (blur + other[1])
+        return end + other[0], 2 * (rounding_error + other[1])
 
     def kinks(self) -> Atoms:
         x, importance = self.left.kinks
@@ -246,12 +246,14 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
 
     quantiles = np.unique([piece.quantiles(upper) for piece in pieces for upper in (False, True)])
     quantiles = np.append(quantiles[:: quantiles.size // _MAX_QUANTILES + 1], quantiles[-1])
-    (low, low_blur), (high, high_blur) = min(p.end(False) for p in pieces), max(p.end(True) for p in pieces)
+    (low, low_rounding), (high, high_rounding) = min(p.end(False) for p in pieces), max(p.end(True) for p in pieces)
     marks, importance = _heaviest(_merge_near(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
     matters = importance > precision.cut
     reach = quantiles[-1] - quantiles[0]
     brackets = np.append(quantiles, [max(low, quantiles[0] - reach), min(high, quantiles[-1] + reach)])
-    table = fit_table(Request(tails, brackets, marks[matters], (low, high), (low_blur, high_blur), precision.rtol, cut))
+    table = fit_table(
+        Request(tails, brackets, marks[matters], (low, high), (low_rounding, high_rounding), precision.rtol, cut)
+    )
     return Measure(
         precision, kept, weight, table, (marks[matters], importance[matters]), (low, high), (noise[0], noise[1])
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, kept
+from distkit.compose.base import Composite, cached
 from distkit.compose.kinds import Kind
 from distkit.compose.part import as_number, require_distribution
 from distkit.distribution.base import Discrete, Distribution, Scalar, Whole
@@ -35,7 +35,7 @@ class Atomic(Composite):
     def support(self) -> tuple[float, float]:
         return float(self.positions[0]), float(self.positions[-1])
 
-    @kept
+    @cached
     def _tails(self) -> tuple[Array, Array]:
         return accumulate(self.masses)
 
@@ -47,7 +47,7 @@ class Atomic(Composite):
         mass = look_up(self.positions, self.masses, x) / self._total
         return np.log(mass) if log else mass
 
-    @kept
+    @cached
     def _total(self) -> float:
         return float(self.masses.sum())
 

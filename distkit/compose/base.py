@@ -28,13 +28,13 @@ T = TypeVar("T")
 _FEW_PARTS = 8
 
 
-def kept(compute: Callable[[Any], T]) -> T:
+def cached(compute: Callable[[Any], T]) -> T:
     """A property that is computed once, and again if a mutable part changes."""
 
     name, quiet = compute.__name__, quietly(compute)
 
     def get(self: Distribution) -> Any:
-        store = self._dk_setup.kept
+        store = self._dk_setup.of_composition
         if name not in store:
             store[name] = quiet(self)
         return store[name]
@@ -133,6 +133,11 @@ class Composite(Distribution[float, Array]):
         return [Part(operand) for operand in self._dk_operands]
 
     @property
+    def _dk_operands(self) -> tuple[Distribution, ...]:
+        """Most operations have one, in a field of this name."""
+        return (self.base,) if hasattr(self, "base") else ()
+
+    @property
     def _dk_takes_scalars(self) -> bool:
         return False
 
@@ -161,7 +166,7 @@ class Composite(Distribution[float, Array]):
     @property
     def points(self) -> ArrayLike:
         parts = self._parts
-        return thinned(np.concatenate([np.empty(0), *(landmarks(part, len(parts) > _FEW_PARTS) for part in parts)]))
+        return thinned(np.concatenate([np.empty(0), *(hints_of(part, len(parts) > _FEW_PARTS) for part in parts)]))
 
     def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
         """Drawing from the parts is faster than a table where there are atoms, and honours what is plugged in."""
@@ -193,7 +198,7 @@ def is_plugged(dist: Distribution) -> bool:
 
 
 @quietly
-def landmarks(part: Part, only_poles: bool = False) -> Array:
+def hints_of(part: Part, only_poles: bool = False) -> Array:
     """Where a part's density may be singular or hard to find: its ends, its hints, and its middle if it is narrow."""
     law = part.law
     ends = np.array([part.low, part.high])
@@ -215,12 +220,12 @@ def draws_of(dist: Distribution, count: int, rng: Generator) -> Array:
 
 @attrs.frozen(slots=False, repr=False)
 class Rewritten(Composite):
-    """An operation whose functions are those of an `_equivalent` distribution, built when first needed."""
+    """An operation that is rewritten, when first needed, as an equal distribution whose functions are known."""
 
     def _build(self) -> Distribution:
         raise NotImplementedError
 
-    @kept
+    @cached
     def _equivalent(self) -> Part:
         return Part(self._build())
 

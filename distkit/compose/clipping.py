@@ -32,6 +32,7 @@ def clip(dist: Distribution, low: Scalar | None = None, high: Scalar | None = No
     Parameters
     ----------
     dist : Distribution
+        The law of X.
     low, high : float, optional
         The bounds.
 
@@ -49,10 +50,6 @@ class Clipped(Composite):
     base: Distribution
     low: float = attrs.field(eq=repr)
     high: float = attrs.field(eq=repr)
-
-    @property
-    def _dk_operands(self) -> tuple[Distribution, ...]:
-        return (self.base,)
 
     @property
     def support(self) -> tuple[float, float]:
@@ -103,14 +100,16 @@ class Clipped(Composite):
         return draws_of(self.base, count, rng).clip(self.low, self.high)
 
     def _dk_expect_through_parts(self, query: Query) -> Integral:
-        marks = np.append(query.marks, [self.low, self.high])
-        inner = attrs.evolve(query, g=lambda x: query.g(x.clip(self.low, self.high)), marks=marks[np.isfinite(marks)])
+        marks = np.append(query.breakpoints, [self.low, self.high])
+        inner = attrs.evolve(
+            query, g=lambda x: query.g(x.clip(self.low, self.high)), breakpoints=marks[np.isfinite(marks)]
+        )
         return attempt(Part(self.base).law, inner)
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
         limits, bound = Part(self.base).limits(upper), at(self.high if upper else self.low)
         if np.isfinite(bound[0]) and self._mass(bound, False)[0] > (limits.log.least if limits.log else 0):
-            return limits.lifted()
+            return limits.without_thresholds()
         return limits
 
     def _describe(self) -> str:

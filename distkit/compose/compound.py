@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Constant
-from distkit.compose.base import draws_of, kept
+from distkit.compose.base import cached, draws_of
 from distkit.compose.cumulants import WithCumulants, cumulant
 from distkit.compose.generating import generating_function
 from distkit.compose.kinds import Kind
@@ -81,7 +81,7 @@ class _RandomSum(WithCumulants):
     def _spacing_of_terms(self) -> Spacing | None:
         return Part(self.severity).law.spacing
 
-    @kept
+    @cached
     def _usual_count(self) -> float:
         return max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
 
@@ -100,7 +100,7 @@ class _RandomSum(WithCumulants):
         cut = 1e-20 if may_be_heavy else 1e-17
         return Precision(3e-7 / math.sqrt(count + 10), cut / count, rough=True, spacing=self._spacing_of_terms)
 
-    @kept
+    @cached
     def _log_mass_at_zero(self) -> float:
         """With no negative claims, the total is 0 only if every claim is."""
         count, severity = self._parts
@@ -164,7 +164,7 @@ class _RandomSum(WithCumulants):
         count, severity = self._parts
         own = numeric_limits(self._dk_label(), _LEAST_TAIL, self._precision)
         if not upper and severity.low >= 0 and self._log_mass_at_zero >= math.log(_LEAST_TAIL):
-            return own.lifted()
+            return own.without_thresholds()
         return Limits.combine([(1.0, own), (self._usual_count, severity.limits(upper)), (1.0, count.limits(upper))])
 
     def _describe(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.atomic import Constant, as_distribution
-from distkit.compose.base import Composite, draws_of, kept
+from distkit.compose.base import Composite, cached, draws_of
 from distkit.compose.clipping import clip
 from distkit.compose.kinds import as_kind, common_kind
 from distkit.compose.nesting import note_flattened
@@ -25,6 +25,7 @@ from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import full, lesser, patch
 from distkit.numerics.logs import log1p
+from distkit.parameters import abridged
 
 
 @overload
@@ -164,7 +165,7 @@ class Extreme(Composite):
         log_product = np.log(p) if upper == self.is_least else log1p(-p)
         return Part(self.dists[0]).quantile(log_product / len(self.dists), self.is_least, log=True)
 
-    @kept
+    @cached
     def _is_of_one_law(self) -> bool:
         return self._is_smooth and all(dist == self.dists[0] for dist in self.dists)
 
@@ -193,4 +194,4 @@ class Extreme(Composite):
         return Limits.combine((1.0, part.limits(upper)) for part in parts)
 
     def _describe(self) -> str:
-        return f"{'minimum' if self.is_least else 'maximum'}({', '.join(map(repr, self.dists))})"
+        return f"{'minimum' if self.is_least else 'maximum'}({abridged(list(self.dists))[1:-1]})"

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from distkit.compose.base import Rewritten, draws_of, kept
+from distkit.compose.base import Rewritten, cached, draws_of
 from distkit.compose.kinds import Kind
 from distkit.compose.maps import Arithmetic
 from distkit.compose.mixture import WeightedChoice
@@ -29,10 +29,6 @@ class Folded(Rewritten):
     text: str
 
     _calls_of_base = 6
-
-    @property
-    def _dk_operands(self) -> tuple[Distribution, ...]:
-        return (self.base,)
 
     @property
     def _dk_takes_scalars(self) -> bool:
@@ -82,14 +78,10 @@ class _Sides(WeightedChoice):
     components: tuple[Distribution, ...] = attrs.field(kw_only=True)
     logs: tuple[float, ...] = attrs.field(kw_only=True)
 
-    @property
-    def _dk_takes_scalars(self) -> bool:
-        return not self._has_atoms
-
-    @kept
+    @cached
     def _weighted(self) -> list[tuple[float, Part]]:
         return [(math.exp(log), part) for log, part in self._log_shares]
 
-    @kept
+    @cached
     def _log_shares(self) -> list[tuple[float, Part]]:
         return list(zip(self.logs, self._parts, strict=True))

@@ -35,7 +35,7 @@ def trial_points(base: Part) -> Array:
 def is_rising(step: UserMap, base: Part, x: Array, y: Array) -> bool:
     """Which way the map goes. Raises unless it is strictly monotone at x, and agrees with its inverse and slope."""
     rising = bool(y[-1] >= y[0])
-    if (turn := _first_turn(y if rising else -y, _dk_blur(y))) is not None or (x.size > 1 and y[0] == y[-1]):
+    if (turn := _first_turn(y if rising else -y, _dk_rounding_error(y))) is not None or (x.size > 1 and y[0] == y[-1]):
         k = slice(max((turn or 0) - 1, 0), (turn or 0) + 2)
         raise ParameterError(
             f"forward must be strictly monotone where {base.dist!r} has mass, but maps {x[k]} to {y[k]}"
@@ -46,32 +46,33 @@ def is_rising(step: UserMap, base: Part, x: Array, y: Array) -> bool:
     return rising
 
 
-def _dk_blur(y: Array) -> Array:
+def _dk_rounding_error(y: Array) -> Array:
     """The rounding of a formula's values, which may be that of its typical ones, as in exp(x) - 1 near 0."""
     finite = y[np.isfinite(y)]
     typical = abs(finite[finite.size * 3 // 4] - finite[finite.size // 4]) if finite.size else 0.0
     return 8 * ulp(np.abs(y) + typical)
 
 
-def _first_turn(y: Array, blur: Array) -> int | None:
+def _first_turn(y: Array, rounding_error: Array) -> int | None:
     """The index of the first of some rising values that is NaN, or lower than an earlier one."""
-    turns = np.flatnonzero(~(y + blur >= np.maximum.accumulate(y)))
+    turns = np.flatnonzero(~(y + rounding_error >= np.maximum.accumulate(y)))
     return int(turns[0]) if turns.size else None
 
 
 def _require_inverse(step: UserMap, base: Part, x: Array, y: Array) -> None:
-    back, blur, spread = step.inverse(y), _dk_blur(y), base.law.spread
+    back, rounding_error, spread = step.inverse(y), _dk_rounding_error(y), base.law.spread
     suspect = ~(np.abs(back - x) <= _RTOL * (np.abs(x) + spread)) & np.isfinite(y)
     if suspect.any():
         # A map that flattens to within rounding, as tanh does, has an inverse that is as steep.
-        at_x, at_y, found, blur_there = compress(suspect, x, y, back, blur)
+        at_x, at_y, found, rounding_there = compress(suspect, x, y, back, rounding_error)
         near, far = (
-            np.fmax(*(np.abs(step.inverse(at_y + sign * k * blur_there) - found) for sign in (-1, 1))) for k in (1, 16)
+            np.fmax(*(np.abs(step.inverse(at_y + sign * k * rounding_there) - found) for sign in (-1, 1)))
+            for k in (1, 16)
         )
         # Across a flat stretch the inverse jumps, and then hardly moves on.
         is_steep = (np.abs(found - at_x) <= 2 * near) & ~(np.abs(far - near) < 0.02 * near)
         is_steep |= np.abs(found) > 1e12 * (spread + abs(base.law.quartiles[1]))
-        is_outermost = np.minimum(np.abs(at_y - y[0]), np.abs(at_y - y[-1])) <= blur_there
+        is_outermost = np.minimum(np.abs(at_y - y[0]), np.abs(at_y - y[-1])) <= rounding_there
         is_far = np.minimum(base.tail(at_x, False), base.tail(at_x, True)) < 1e-6
         wrong = ~(is_steep & (np.isfinite(found) | is_outermost)) & ~(np.isnan(found) & is_outermost & is_far)
         if wrong.any():
@@ -88,7 +89,7 @@ def _require_inverse(step: UserMap, base: Part, x: Array, y: Array) -> None:
     middle = y[:-1] / 2 + y[1:] / 2
     inside, slack = step.inverse(middle), _RTOL * (np.abs(x[1:]) + spread)
     wrong = ((inside < x[:-1] - slack) | (inside > x[1:] + slack)) & ~suspect[:-1] & ~suspect[1:]
-    if (wrong := wrong & (np.abs(np.diff(y)) > 16 * blur[1:]) & np.isfinite(middle)).any():
+    if (wrong := wrong & (np.abs(np.diff(y)) > 16 * rounding_error[1:]) & np.isfinite(middle)).any():
         k = int(wrong.argmax())
         raise ParameterError(
             f"inverse must give {x[k]} to {x[k + 1]} for values from {y[k]} to {y[k + 1]}, where forward may jump, but "
@@ -102,9 +103,12 @@ def _require_slope(step: UserMap, base: Part, x: Array) -> None:
     points = start + width * np.array([[1], [1.5], [2]])
     first, last = (step.forward(row) for row in points[::2])
     slopes = np.exp([step.log_slope(row) for row in points])
-    rise, blur = (slopes[0] + 4 * slopes[1] + slopes[2]) / 6 * (points[2] - points[0]), _dk_blur(first)
-    allowed = 2 * blur + rise * (_RTOL + 8 * ulp(start) / width + np.log(slopes[2] / slopes[0]) ** 2)
-    wrong = (np.abs(np.abs(last - first) - rise) > np.fmax(allowed, 2 * blur)) | np.isnan(rise)
+    rise, rounding_error = (
+        (slopes[0] + 4 * slopes[1] + slopes[2]) / 6 * (points[2] - points[0]),
+        _dk_rounding_error(first),
+    )
+    allowed = 2 * rounding_error + rise * (_RTOL + 8 * ulp(start) / width + np.log(slopes[2] / slopes[0]) ** 2)
+    wrong = (np.abs(np.abs(last - first) - rise) > np.fmax(allowed, 2 * rounding_error)) | np.isnan(rise)
     wrong &= np.isfinite(first + last) & (base.density(points[1]) > 0)
     if (twice := np.flatnonzero(wrong[:-1] & wrong[1:])).size:
         k = twice[twice.size // 2]
@@ -117,8 +121,8 @@ def _require_slope(step: UserMap, base: Part, x: Array) -> None:
 def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, float, float]:
     """How far each way the map is monotone, and the mass that lies beyond."""
     quartiles = forward(base.law.quartiles)
-    blur = 8 * float(ulp(np.nan_to_num(abs(quartiles[2] - quartiles[0]))))
-    low, high = (_last_monotone(forward, base, upper, upper == rising, blur) for upper in (False, True))
+    rounding_error = 8 * float(ulp(np.nan_to_num(abs(quartiles[2] - quartiles[0]))))
+    low, high = (_last_monotone(forward, base, upper, upper == rising, rounding_error) for upper in (False, True))
     lost = base.tail_before(at(low), False)[0] * (low > base.low), base.tail(at(high), True)[0]
     if sum(lost) > NEGLIGIBLE:
         raise ParameterError(
@@ -133,7 +137,7 @@ def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, 
     return low, high, 2 * float(sum(lost))
 
 
-def _last_monotone(forward: Function, base: Part, upper: bool, grows: bool, blur: float) -> float:
+def _last_monotone(forward: Function, base: Part, upper: bool, grows: bool, rounding_error: float) -> float:
     start, end = float(base.quantile(_TAILS[-1:], upper)[0]), base.high if upper else base.low
     start, way = min(max(start, -HUGE), HUGE), 1 if upper else -1
     far = start + way * max(base.law.spread, abs(start) / 64) * _OUTWARD
@@ -142,7 +146,7 @@ def _last_monotone(forward: Function, base: Part, upper: bool, grows: bool, blur
     for parts in (256, 0):  # once more between the points around the turn
         x = np.floor(x) if base.law.lattice else x
         y = forward(x) * (1 if grows else -1)
-        if (turn := _first_turn(y, blur + 8 * ulp(y))) is None:
+        if (turn := _first_turn(y, rounding_error + 8 * ulp(y))) is None:
             break
         top = np.flatnonzero(y[:turn] + 8 * ulp(y[:turn]) >= y[:turn].max(initial=-np.inf)).max(initial=0)
         ends = x[[max(top - 1, 0), min(top + 1, turn)]]

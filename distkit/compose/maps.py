@@ -25,7 +25,7 @@ class _Rules:
 
 
 def _root(y: Array, power: float) -> Array:
-    """The magnitude of x, where x^power is y. One Newton step mends the rounding of 1 / power."""
+    """The magnitude of x, where x^power is y. One Newton step corrects the rounding of 1 / power."""
     x = abs(y) ** (1 / power)
     correction = (abs(y) / x**power - 1) / power
     return x + x * choose(abs(correction) < 1e-12, correction, 0.0)

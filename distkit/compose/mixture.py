@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.compose.atomic import as_distribution
-from distkit.compose.base import Composite, draws_of, kept
+from distkit.compose.base import Composite, cached, draws_of
 from distkit.compose.cumulants import cumulant
 from distkit.compose.kinds import operation_of
 from distkit.compose.nesting import nesting_of
@@ -27,7 +27,7 @@ from distkit.integrate.integral import Integral
 from distkit.inverters.base import Inverter
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, full, outside, patch, via_array
-from distkit.parameters import frozen_array, non_negative
+from distkit.parameters import abridged, frozen_array, non_negative
 
 #: Mixtures of mixtures keep their components as given up to this depth. Deeper ones are flattened.
 _KEPT_DEPTH = 4
@@ -92,17 +92,17 @@ class WeightedChoice(Composite):
         parts = self._parts
         return min(part.low for part in parts), max(part.high for part in parts)
 
-    @kept
+    @cached
     def _weighted(self) -> list[tuple[float, Part]]:
         """Weights are scaled by a power of two and divided last, so that 997 of 1000 is exactly 0.997."""
         weights = np.array([weight for weight in self.weights or [1.0] * len(self.components) if weight])
         return list(zip(np.ldexp(weights, -np.frexp(weights.max())[1]).tolist(), self._parts, strict=True))
 
-    @kept
+    @cached
     def _total(self) -> float:
         return functools.reduce(operator.add, (weight for weight, _ in self._weighted))
 
-    @kept
+    @cached
     def _log_shares(self) -> list[tuple[float, Part]]:
         return [(float(np.log(weight / self._total)), part) for weight, part in self._weighted]
 
@@ -130,7 +130,7 @@ class WeightedChoice(Composite):
             return density
         return patch(density, np.isin(x, self._joints)[()], functools.partial(via_array, self._at_joint), x, log)
 
-    @kept
+    @cached
     def _joints(self) -> Array:
         """Where the densities of two components may both start, end or jump."""
         laws = [part.law for part in self._parts if not part.law.is_atomic]
@@ -159,7 +159,7 @@ class WeightedChoice(Composite):
         """Where to start looking for a quantile."""
         return float(max(self._weighted, key=lambda pair: pair[0])[1].law.quartiles[1])
 
-    @kept
+    @cached
     def _component_tops(self) -> Array:
         tops = np.unique([part.high for part in self._parts])
         return tops[tops < tops[-1]]  # type: ignore[no-any-return]
@@ -173,7 +173,7 @@ class WeightedChoice(Composite):
         index = (sign * levels).searchsorted(sign * p).clip(0, tops.size - 1)
         return choose(levels[index] == p, tops[index], np.nan)
 
-    @kept
+    @cached
     def _levels(self) -> tuple[Array, Array]:
         return self._tail(self._component_tops, False, False), self._tail(self._component_tops, True, False)
 
@@ -232,8 +232,8 @@ class WeightedChoice(Composite):
         return Limits.combine((weight / self._total, part.limits(upper)) for weight, part in self._weighted)
 
     def _describe(self) -> str:
-        weights = "" if self.weights is None else f", weights={list(self.weights)!r}"
-        return f"Mixture({list(self.components)!r}{weights})"
+        weights = "" if self.weights is None else f", weights={abridged(list(self.weights))}"
+        return f"Mixture({abridged(list(self.components))}{weights})"
 
 
 class Mixture(WeightedChoice):

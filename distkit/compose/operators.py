@@ -59,6 +59,7 @@ def exp(dist: Distribution) -> Distribution:
     Parameters
     ----------
     dist : Distribution
+        The law of X.
 
     Examples
     --------

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from distkit.compose.base import Composite, kept
+from distkit.compose.base import Composite, cached
 from distkit.compose.part import Part, require_distribution
 from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued
 from distkit.distribution.between import log_between
@@ -38,6 +38,7 @@ def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
     Parameters
     ----------
     dist : Distribution
+        The law of each draw.
     k : int
         From 1, the least, to n, the greatest.
     n : int
@@ -71,10 +72,6 @@ class OrderStatistic(Composite):
         super().__attrs_post_init__()
 
     @property
-    def _dk_operands(self) -> tuple[Distribution, ...]:
-        return (self.base,)
-
-    @property
     def support(self) -> tuple[float, float]:
         return Part(self.base).low, Part(self.base).high
 
@@ -87,7 +84,7 @@ class OrderStatistic(Composite):
     def _shapes(self, upper: bool) -> tuple[float, float]:
         return (self.n + 1.0 - self.k, 1.0 * self.k) if upper else (1.0 * self.k, self.n + 1.0 - self.k)
 
-    @kept
+    @cached
     def _ranks(self) -> tuple[Part, Part]:
         return Part(Beta(*self._shapes(False))), Part(Beta(*self._shapes(True)))
 
@@ -153,10 +150,10 @@ class OrderStatistic(Composite):
 
         return branch(u > 0.5, from_top, lambda _, u: base.quantile(u, False), p, u)
 
-    def _dk_blur(self) -> float:
+    def _dk_rounding_error(self) -> float:
         base, upper = Part(self.base), 2 * self.k > self.n
         share = self._shapes(upper)[0] / (self.n + 1)
-        return base.law.blur + float(np.ptp(base.quantile(share * (1 + 4 * EPS * np.array([-1, 1])), upper)))
+        return base.law.rounding_error + float(np.ptp(base.quantile(share * (1 + 4 * EPS * np.array([-1, 1])), upper)))
 
     def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
         """An incomplete beta function takes longer the larger its smaller shape, and so does a table."""

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, kept, landmarks, thinned
+from distkit.compose.base import Composite, cached, hints_of, thinned
 from distkit.compose.part import Part, at
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL
 from distkit.distribution.base import Distribution
@@ -41,16 +41,16 @@ class Shifted(Composite):
     @property
     def points(self) -> ArrayLike:
         steps, rest = self._parts
-        marks = np.append(landmarks(rest), thinned(rest.law.kinks))
+        marks = np.append(hints_of(rest), thinned(rest.law.kinks))
         try:
             x = self._shifts[0]
         except NumericalError:
-            x = landmarks(steps)
+            x = hints_of(steps)
         # Copies that lie far apart are each a narrow peak.
         apart = np.diff(x).max(initial=0) > 10 * rest.law.spread
         return thinned(np.add.outer(x, np.append(marks, rest.law.quartiles[1:2] if apart else [])))
 
-    @kept
+    @cached
     def _window(self) -> tuple[float, int] | None:
         """The top of rest's range and its length, if that is shorter than the list of steps."""
         steps, rest = self._parts
@@ -64,7 +64,7 @@ class Shifted(Composite):
             raise NumericalError(f"{self!r} needs over {MAX_SHIFTS} shifts for each value; draw from it instead")
         return (high, int(width)) if width < count else None
 
-    @kept
+    @cached
     def _shifts(self) -> tuple[Array, Array]:
         x, masses = Part(self.steps).law.atoms
         matters = masses > NEGLIGIBLE_TAIL / 1e4

@@ -133,11 +133,13 @@ class Sum(WithCumulants):
         parts = self._parts
         on_end = np.prod([part.mass(at(part.high if upper else part.low))[0] for part in parts])
         own = numeric_limits(self._dk_label(), _LEAST_TAIL, _PRECISION)
-        own = own.lifted() if on_end >= _LEAST_TAIL else own
+        own = own.without_thresholds() if on_end >= _LEAST_TAIL else own
         return Limits.combine([(1.0, own), *((1.0, part.limits(upper)) for part in parts)])
 
     def _describe(self) -> str:
-        return f"({' + '.join(map(repr, self.terms))})"
+        first, second, last = self.terms[0], self.terms[1], self.terms[-1]
+        is_long = len(self.terms) > 16  # as for an array
+        return f"({first!r} + {second!r} + ... + {last!r})" if is_long else f"({' + '.join(map(repr, self.terms))})"
 
 
 def _convolve(terms: tuple[Distribution, ...]) -> Distribution:

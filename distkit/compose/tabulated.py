@@ -64,7 +64,7 @@ class Tabulated(Composite):
     def _dk_expect_through_parts(self, query: Query) -> Integral:
         """Over the table's own panels, since its density jumps by its error at their edges."""
         law, edges = self._dk_setup.law, self.table.edges
-        region = Region(law.domain.low, law.domain.high, np.append(query.marks, law.quartiles[1]), edges[1:-1])
+        region = Region(law.domain.low, law.domain.high, np.append(query.breakpoints, law.quartiles[1]), edges[1:-1])
         return query.integrate(weighted(query.g, law.function("logpdf"), False, query.what), region, pole_allowed=True)
 
     def _describe(self) -> str:

@@ -33,7 +33,7 @@ class Request:
     kinks: Array
     #: Where the mass ends, and the absolute rounding error of x at each end.
     ends: tuple[float, float]
-    blur: tuple[float, float]
+    rounding_error: tuple[float, float]
     rtol: float
     #: The least tail to follow. Beyond it the table goes on as a power law.
     cut: float
@@ -148,8 +148,8 @@ def _fit(request: Request, near: Array, far: Array, pivot: float, upper: bool) -
     values = np.log(np.maximum(tail, request.cut * 1e-3))
     logs = polynomials.fit(values)
     error, change = np.abs(logs[-2:]).sum(axis=0), np.abs(values[-1] - values[0])
-    blur = np.maximum(2 * ulp(near), request.blur[upper])
-    rounding = np.where(length < 1, 2 * change * blur / np.abs(far - near), 0.0)
+    rounding_error = np.maximum(2 * ulp(near), request.rounding_error[upper])
+    rounding = np.where(length < 1, 2 * change * rounding_error / np.abs(far - near), 0.0)
     # The density is the derivative, so a panel on which the tail hardly moves is held to less error.
     allowed = request.rtol * change.clip(1e-2, 1) + rounding + 2e-16 * np.abs(values[0]) + 1e-14
     allowed += ((request.cut / 100 + noise) / np.exp(values)).min(axis=0)

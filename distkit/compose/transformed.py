@@ -10,16 +10,16 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, draws_of, kept, landmarks
+from distkit.compose.base import Composite, cached, draws_of, hints_of
 from distkit.compose.kinds import Kind, kind_of
 from distkit.compose.map_checks import is_rising, monotone_range, trial_points
 from distkit.compose.maps import Arithmetic, Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
 from distkit.distribution.base import Continuous, Distribution, RealValued
 from distkit.distribution.calls import call_on_array
+from distkit.distribution.captured import Captured
 from distkit.distribution.expectation import attempt
 from distkit.distribution.limits import UNSEEN, Limit, Limits
-from distkit.distribution.pinned import Pinned
 from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
@@ -55,6 +55,7 @@ def transform(
     Parameters
     ----------
     dist : Distribution
+        The law of X.
     forward, inverse : callable
         The map and its inverse, as functions of arrays.
     derivative : callable, optional
@@ -70,10 +71,10 @@ def transform(
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
     x = trial_points(base)
     some = slice(None, None, x.size // 32 + 1)
-    function = Pinned(forward, x[some], "forward")
+    function = Captured(forward, x[some], "forward")
     y = call_on_array(function, "the forward map", x)
-    slope = None if derivative is None else Pinned(derivative, x[some], "derivative")
-    step = UserMap(function, Pinned(inverse, y[some], "inverse"), slope, True)
+    slope = None if derivative is None else Captured(derivative, x[some], "derivative")
+    step = UserMap(function, Captured(inverse, y[some], "inverse"), slope, True)
     result = through(dist, attrs.evolve(step, rising=is_rising(step, base, x, y)))
     result.support  # noqa: B018  # checks the map out in the tails
     return result
@@ -107,10 +108,6 @@ class Transformed(Composite):
     maps: tuple[Map, ...]
 
     @property
-    def _dk_operands(self) -> tuple[Distribution, ...]:
-        return (self.base,)
-
-    @property
     def _rising(self) -> bool:
         rising = True
         for step in self.maps:
@@ -130,7 +127,7 @@ class Transformed(Composite):
         sizes, base = super()._dk_table_sizes(usual), Part(self.base).law.table_sizes
         return sizes if self._has_atoms else TableSizes(sizes.draws, min(base.quantiles, 2**19), base.tails)
 
-    @kept
+    @cached
     def _range(self) -> tuple[float, float, float] | None:
         """If a user's map is not monotone on all of the base's support: where it is, and the mass outside."""
         if not any(isinstance(step, UserMap) for step in self.maps):
@@ -141,7 +138,7 @@ class Transformed(Composite):
         )
         return None if (low, high) == (base.low, base.high) else (low, high, lost)
 
-    @kept
+    @cached
     def _spacings(self) -> list[Spacing | None]:
         """After each map, that of the atoms if they are still decimals."""
         law, spacings = Part(self.base).law, []
@@ -154,7 +151,7 @@ class Transformed(Composite):
     def _dk_spacing(self) -> Spacing | None:
         return self._spacings[-1] or self._dk_setup.law.listed_spacing
 
-    @kept
+    @cached
     def _steps(self) -> list[Function]:
         steps: list[Function] = []
         if ends := self._range:
@@ -183,7 +180,7 @@ class Transformed(Composite):
     @property
     @quietly
     def points(self) -> ArrayLike:
-        marks = self._forward(np.append(landmarks(Part(self.base)), 0.0))
+        marks = self._forward(np.append(hints_of(Part(self.base)), 0.0))
         return marks[np.isfinite(marks)]
 
     def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
@@ -238,7 +235,7 @@ class Transformed(Composite):
         mass = look_up(*self._images, y)
         return np.log(mass) if log else mass
 
-    @kept
+    @cached
     def _images(self) -> tuple[Array, Array]:
         positions, masses = Part(self.base).law.atoms
         return merged(self._forward(positions) if positions.size else positions, masses)
@@ -248,10 +245,10 @@ class Transformed(Composite):
         images = self._forward(kinks) if kinks.size else kinks
         return images[np.isfinite(images)]
 
-    def _dk_blur(self) -> float:
+    def _dk_rounding_error(self) -> float:
         base = Part(self.base).law
         median = base.quartiles[1]
-        return float(np.ptp(self._forward(median + (base.blur + 2 * ulp(median)) * np.array([-1, 1]))))
+        return float(np.ptp(self._forward(median + (base.rounding_error + 2 * ulp(median)) * np.array([-1, 1]))))
 
     def _atoms(self) -> ArrayLike:
         return self._images[0]
@@ -274,8 +271,8 @@ class Transformed(Composite):
         return self._forward(draws_of(self.base, count, rng))
 
     def _dk_expect_through_parts(self, query: Query) -> Integral:
-        marks = self._inverse(query.marks) if query.marks.size else query.marks
-        inner = attrs.evolve(query, g=lambda x: query.g(self._forward(x)), marks=marks[np.isfinite(marks)])
+        marks = self._inverse(query.breakpoints) if query.breakpoints.size else query.breakpoints
+        inner = attrs.evolve(query, g=lambda x: query.g(self._forward(x)), breakpoints=marks[np.isfinite(marks)])
         return attempt(Part(self.base).law, inner)
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:

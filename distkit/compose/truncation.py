@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, kept, landmarks
+from distkit.compose.base import Composite, cached, hints_of
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.plain_truncation import PlainTruncation
 from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued, Scalar
@@ -55,6 +55,7 @@ def truncate(dist: Distribution, low: float | None = None, high: float | None = 
     Parameters
     ----------
     dist : Distribution
+        The law of X.
     low, high : float, optional
         The bounds, both included. Some mass must lie between them, however little.
 
@@ -89,10 +90,6 @@ class Truncated(Composite):
     _calls_of_base = 3
 
     @property
-    def _dk_operands(self) -> tuple[Distribution, ...]:
-        return (self.base,)
-
-    @property
     @quietly
     def support(self) -> tuple[float, float]:
         base = Part(self.base)
@@ -107,7 +104,7 @@ class Truncated(Composite):
 
     @property
     def points(self) -> ArrayLike:
-        marks = landmarks(Part(self.base))
+        marks = hints_of(Part(self.base))
         return marks[(marks > self.low) & (marks < self.high)]
 
     @property
@@ -127,7 +124,7 @@ class Truncated(Composite):
         sizes = super()._dk_table_sizes(usual)
         return sizes._replace(quantiles=Part(self.base).law.table_sizes.quantiles) if self._plain else sizes
 
-    @kept
+    @cached
     def _plain(self) -> "PlainTruncation | None":
         return PlainTruncation.of(Part(self.base), self.low, self.high) if self._is_smooth else None
 
@@ -137,7 +134,7 @@ class Truncated(Composite):
             return math.log(self._plain.total)
         return float(log_between(Part(self.base).law, at(self._start), at(self.high))[0])
 
-    @kept
+    @cached
     def _total(self) -> tuple[float, float]:
         """The interval's mass, 0 if that is near underflow, and its log."""
         log = self.log_total()
@@ -221,8 +218,8 @@ class Truncated(Composite):
             logs, sign = query.g(x.clip(self.low, self.high))
             return np.where((x >= self.low) & (x <= self.high), logs, -np.inf), sign
 
-        marks, (total, log_total) = np.append(query.marks, [self.low, self.high]), self._total
-        inner = attrs.evolve(query, g=inside, marks=marks[np.isfinite(marks)], beside=query.beside * total)
+        marks, (total, log_total) = np.append(query.breakpoints, [self.low, self.high]), self._total
+        inner = attrs.evolve(query, g=inside, breakpoints=marks[np.isfinite(marks)], beside=query.beside * total)
         return attempt(Part(self.base).law, inner).times(-log_total)
 
     @property
@@ -239,7 +236,7 @@ class Truncated(Composite):
         base = Part(self.base)
         limits = Limits.combine([(math.exp(min(-self._total[1], 700)), base.limits(upper))])
         is_cut = self.high < base.high if upper else self.low > base.low
-        return limits.lifted() if is_cut else limits
+        return limits.without_thresholds() if is_cut else limits
 
     def _describe(self) -> str:
         return f"truncate({self.base!r}{describe_bounds(self.low, self.high)})"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from distkit.compose.base import Composite, kept
+from distkit.compose.base import Composite, cached
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.distribution.plan import TableSizes
@@ -38,7 +38,7 @@ class WideSum(Composite):
         first, second = self._parts
         return first.low + second.low, first.high + second.high
 
-    @kept
+    @cached
     def _marks(self) -> list[Array]:
         marks = []
         for part in self._parts:

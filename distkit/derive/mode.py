@@ -49,7 +49,7 @@ def find_mode(log_density: Function, grid: Array, *, lattice: bool, noise: float
 def _corner(log_density: Function, grid: Array, logs: Array, x: float, height: float) -> float | None:
     """Where two straight flanks meet, if there are such. A finite difference is blurred at the corner itself."""
     steps = np.arange(1.0, 4.0)
-    levels = height - 1e-4 * steps  # below the blur, and near enough for a parabola to hold to 1e-12
+    levels = height - 1e-4 * steps  # below the rounding_error, and near enough for a parabola to hold to 1e-12
     under = grid[logs < levels[-1]]
     if not (under < x).any() or not (under > x).any():
         return None

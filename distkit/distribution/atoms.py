@@ -1,12 +1,10 @@
 """Listing the points that hold mass."""
 
-import math
-
 import numpy as np
 
 from distkit.distribution.definition import Definition
 from distkit.errors import NumericalError
-from distkit.numerics.arrays import Array, apply, blockwise, real_array
+from distkit.numerics.arrays import Array, real_array
 from distkit.numerics.doubles import EXACT_INTEGERS
 
 #: A lattice is listed out to the last double if that is short, and otherwise to a tail that no sum can show.
@@ -17,7 +15,7 @@ NEGLIGIBLE_TAIL = 1e-24
 def listed_atoms(law: Definition) -> Array:
     if not law.has_atoms:
         return np.empty(0)
-    if law.lattice and (whole := _while_alive(law) if law.is_smooth else _range(law, 1e-300, _SHORT)) is not None:
+    if law.lattice and (whole := _range(law, 1e-300, _SHORT)) is not None:
         return whole
     if law.has("atoms"):
         try:
@@ -47,11 +45,3 @@ def lattice_ends(law: Definition, tail: float) -> tuple[float, float]:
 def _range(law: Definition, tail: float, limit: int) -> Array | None:
     first, last = lattice_ends(law, tail)
     return np.arange(first, last + 1) if last - first < limit and max(-first, last) < EXACT_INTEGERS else None
-
-
-def _while_alive(law: Definition) -> Array | None:
-    """A smooth lattice, out to where its masses underflow. That is quicker to see than a quantile so far out."""
-    k = law.scalar("ppf")(0.5) + np.outer([-1, 1], np.ceil(2 ** np.arange(1, math.log2(_SHORT), 0.25)))
-    dead = apply(blockwise(law.function("pdf")), k) == 0
-    first, last = k[[0, 1], dead.argmax(axis=1)].clip(law.domain.low, law.domain.high)
-    return np.arange(first, last + 1) if dead.any(axis=1).all() and max(-first, last) < EXACT_INTEGERS else None

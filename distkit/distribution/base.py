@@ -70,7 +70,15 @@ def _reflected(symbol: str) -> Callable[[Any, Any], Any]:
 
 
 @attrs.define(slots=False, eq=False, repr=False, on_setattr=attrs.setters.NO_OP)
-class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
+class _HasInverter:
+    """The one shared field. It is not on `Distribution`, or Pyright would refuse that a frozen subclass."""
+
+    inverter: Inverter | None = attrs.field(
+        default=None, kw_only=True, validator=lambda _, __, it: require_inverter(it)
+    )
+
+
+class Distribution(Contract, _HasInverter, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     """A probability law on the real line. Subclass `Continuous` or `Discrete`, and give one hook.
 
     A hook has a public method's name with an underscore in front. Any one density, tail, quantile or mass function
@@ -97,18 +105,12 @@ class Distribution(Contract, Sampler[DrawsT], Generic[DrawT, DrawsT]):
     0.6
     """
 
-    inverter: Inverter | None = attrs.field(default=None, kw_only=True)
-
     # Set for each class: the hooks that hold for it, and what its constructor takes (None while it is abstract).
     _dk_inheritance: ClassVar[Inheritance]
     _dk_accepted: ClassVar[Accepted | None] = None
     _dk_lattice: ClassVar[bool] = False
     #: Whether the hooks of this built-in class only pass on a user's function.
     _dk_wraps_function: ClassVar[bool] = False
-
-    @inverter.validator
-    def _dk_check_inverter(self, _: "attrs.Attribute[Any]", inverter: object) -> None:
-        require_inverter(inverter)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

@@ -45,7 +45,7 @@ class Setup:
         self.fixed_for = owner if inheritance.is_plain and not self.is_volatile else None
         self.law = Law(owner, inheritance)
         #: A composition's own set-up.
-        self.kept: dict[str, Any] = {}
+        self.of_composition: dict[str, Any] = {}
         self._without_overrides: dict[frozenset[int], Setup] = {}
         self._is_checked = False
         self._checking: set[int] = set()

@@ -1,6 +1,7 @@
 """What a subclass may define."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,6 +13,13 @@ from distkit.numerics.arrays import Array
 #: mypy takes this to be true.
 MYPY = False
 _LINE = (-math.inf, math.inf)
+
+if TYPE_CHECKING:
+
+    def computed_support(_: Callable[[Any], tuple[float, float]]) -> tuple[float, float] | Any:
+        """`property`, but Pyright lets a subclass replace it with a constant."""
+else:
+    computed_support = property
 
 
 class Contract:

@@ -43,7 +43,7 @@ class Definition(ABC):
         self.plan = plan = Plan.of(
             inheritance, owner._dk_unused_hooks(), bool(owner.normalized), self.inverter is not None
         )
-        self.has, self.has_density, self.is_sharp = plan.has, plan.has_density, plan.is_sharp
+        self.has, self.has_density, self.keeps_digits = plan.has, plan.has_density, plan.keeps_digits
         self._formulas: dict[str, Function] = {}
 
     @abstractmethod
@@ -162,10 +162,12 @@ class Definition(ABC):
         return float(third - first) if 0 < third - first < math.inf else min(abs(median), 1e300) or 1.0
 
     @lazy
-    def blur(self) -> float:
+    def rounding_error(self) -> float:
         """How far a quantile near the median moves when the values passed between a composition's parts are rounded."""
-        blur = float(self.hook("blur")()) if self.has("blur") and not self.has_atoms else 0.0
-        return blur if blur < 1e-6 * self.spread else 0.0
+        rounding_error = (
+            float(self.hook("rounding_error")()) if self.has("rounding_error") and not self.has_atoms else 0.0
+        )
+        return rounding_error if rounding_error < 1e-6 * self.spread else 0.0
 
     @lazy
     def curve(self) -> Curve:
@@ -175,7 +177,7 @@ class Definition(ABC):
             self.domain.low,
             self.domain.high,
             self.function("pdf") if self.has("pdf", "logpdf") else None,
-            sf=self.function("sf") if self.is_sharp("sf") else None,
+            sf=self.function("sf") if self.keeps_digits("sf") else None,
             lattice=self.lattice,
         )
 
@@ -191,8 +193,8 @@ class Definition(ABC):
     def find_mass(self, more_hints: Array) -> Mass:
         """The density hook, integrated. Other hooks, if there are any, show where the mass lies."""
         hints, breaks = np.append(self.hints, more_hints), np.empty(0)
-        if self.has(*TAILS, *QUANTILES) and self.landmarks.size:
-            breaks = self.landmarks
+        if self.has(*TAILS, *QUANTILES) and self.body_quantiles.size:
+            breaks = self.body_quantiles
             median = breaks[breaks.size // 2]
             if abs(median) > 100 * np.ptp(breaks[breaks.size // 2 - 1 : breaks.size // 2 + 2]):
                 hints = np.append(hints, median)
@@ -212,11 +214,11 @@ class Definition(ABC):
         )
 
     @lazy
-    def landmarks(self) -> Array:
+    def body_quantiles(self) -> Array:
         """Quantiles at 1/64, 2/64, ..., found without integrating."""
         p = np.arange(1, 64) / 64
         for name in ("ppf", "isf"):
-            quantile = quantile_from_hooks(self.plan.unaided.steps[name], self.formula)
+            quantile = quantile_from_hooks(self.plan.without_inverter.steps[name], self.formula)
             if quantile and not np.isnan(marks := quantile(p)).any():
                 return np.sort(marks)
         if not self.has(*TAILS):

@@ -33,7 +33,7 @@ def _with_end(law: Definition, side: Side, log: bool, density: Function) -> Func
 
     def at_foot(x: Array, found: Array) -> Array:
         # Probe as near as the tail has digits; the exponent is then good to far better than the margin.
-        p, margin = (1e-100, 1e-6) if end == 0 and law.is_sharp(side.tail_name) else (1e-11, 1e-2)
+        p, margin = (1e-100, 1e-6) if end == 0 and law.keeps_digits(side.tail_name) else (1e-11, 1e-2)
         nearest = max(abs(side.exact.block(np.array([p]))[0] - end), 1e6 * ulp(end), 1e-290)
         probes = end + inward * nearest * np.array([1.0, 10, 100])
         if not 100 * nearest < 1e-3 * law.spread:
@@ -72,7 +72,7 @@ def _tail_slope(law: Definition, side: Side, log: bool) -> Function:
 
     def slope_of(function: str, x: Array) -> Array:
         scale = np.maximum(law.spread, np.abs(x - law.quartiles[1]))
-        noise = 0.0 if law.is_sharp(name) else EPS
+        noise = 0.0 if law.keeps_digits(name) else EPS
         return slope(law.function(function), x, scale, law.domain.low, law.domain.high, noise)
 
     def log_density(x: Array) -> Array:
@@ -92,8 +92,8 @@ def _tail_slope(law: Definition, side: Side, log: bool) -> Function:
 
 
 def _quantile_slope(law: Definition, side: Side, log: bool) -> Function:
-    side = side if law.is_sharp(side.tail_name) else side.other
-    quantile = side.unaided.block
+    side = side if law.keeps_digits(side.tail_name) else side.other
+    quantile = side.without_inverter.block
 
     def from_plain(x: Array, p: Array) -> Array:
         steepness = slope(quantile, p, np.full_like(p, 0.5), 0.0, 1.0, 0.0)

@@ -23,9 +23,9 @@ from distkit.numerics.doubles import HUGE, previous, ulp
 from distkit.numerics.elementwise import branch
 
 #: What distkit promises of a moment from tails or quantiles alone.
-_BLUNT_RTOL = 1e-8
+_TAILS_RTOL = 1e-8
 #: One minus the other tail has one digit left here.
-_BLUNT_TAIL = 2e-15
+_LAST_SUBTRACTED = 2e-15
 #: Two tails that a formula rounded to 1e-16 cannot tell apart, and one that it can.
 _LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14, 1e-11])
 #: This many atoms get panel edges of their own.
@@ -86,8 +86,8 @@ def _by_refining(law: Law, query: Query) -> Integral:
         return with_far_tails(law, query, lambda query: _by_refining(law, query))
     if (rule := law.plan.steps["expect"].rule) is Rule.OVER_DENSITY:
         return over_density(law, query)
-    if law.lattice or not (law.is_sharp("cdf") and law.is_sharp("sf")):
-        query = attrs.evolve(query, rtol=max(query.rtol, _BLUNT_RTOL))
+    if law.lattice or not (law.keeps_digits("cdf") and law.keeps_digits("sf")):
+        query = attrs.evolve(query, rtol=max(query.rtol, _TAILS_RTOL))
     return (
         _over_tails(law, query) if rule is Rule.OVER_TAILS else _over_quantiles(law, attrs.evolve(query, window=None))
     )
@@ -108,7 +108,7 @@ def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | 
     if law.is_atomic:
         return over_atoms(law, query)
     if is_safe or (law.is_smooth and not query.search and not _has_pole(law, query.g)):
-        return by_double_exponential(law, with_masses, query.marks)
+        return by_double_exponential(law, with_masses, query.breakpoints)
     return None
 
 
@@ -121,7 +121,7 @@ def _has_pole(law: Law, g: Signed) -> bool:
 
 def over_density(law: Law, query: Query, power_tails: list[PowerTail] | None = None) -> Integral:
     region = law.mass.region
-    region = attrs.evolve(region, hints=np.append(region.hints, query.marks))
+    region = attrs.evolve(region, hints=np.append(region.hints, query.breakpoints))
     integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
     return query.integrate(integrand, region, power_tails=power_tails, pole_allowed=True)
 
@@ -134,7 +134,7 @@ def over_atoms(law: Law, query: Query) -> Integral | None:
     total = Integral.of_terms(logs, np.asarray(sign))
     cut = np.isinf([law.domain.low, law.domain.high])
     left_out = np.exp(logs[[0, -1]][cut] - total.log_unit).sum() * x.size
-    rtol = _BLUNT_RTOL if law.jumps[0].size else query.rtol / 100
+    rtol = _TAILS_RTOL if law.jumps[0].size else query.rtol / 100
     return None if left_out > rtol * total.size else total
 
 
@@ -153,29 +153,34 @@ def require_accuracy(law: Law, total: Integral, what: str, beside: float = 0.0) 
 
 def loses_digits(side: Side) -> bool:
     """Whether the quantile stalls between two small tails, and not for want of doubles."""
-    first, second, further = side.unaided.block(_LOSSY_PROBE)
+    first, second, further = side.without_inverter.block(_LOSSY_PROBE)
     return bool(first == second and abs(further - first) > 1e11 * ulp(first))
 
 
 def _over_quantiles(law: Law, query: Query) -> Integral:
-    """The mean of g over the quantiles, each half from its own end if that is sharp."""
+    """The mean of g over the quantiles, each half from its own end if that tail keeps its digits."""
 
     for limits in (law.limits(tail) for tail in ("cdf", "sf")):
-        if limits.log and limits.noise > _BLUNT_RTOL:  # as in a truncation far out; refining would only chase it
+        if limits.log and limits.noise > _TAILS_RTOL:  # as in a truncation far out; refining would only chase it
             raise NumericalError(limits.log.message)
 
     def half(upper: bool) -> Integral:
         side = law.upper if upper else law.lower
-        side, near_one = (side, False) if law.is_sharp(side.tail_name) else (side.other, True)
-        quantile: Function = side.unaided.block
-        marks = np.append(law.points, query.marks)
+        side, near_one = (side, False) if law.keeps_digits(side.tail_name) else (side.other, True)
+        quantile: Function = side.without_inverter.block
+        marks = np.append(law.points, query.breakpoints)
         hints = law.function(side.tail_name)(marks) if marks.size else marks
         atoms = law.listable_atoms if law.has_atoms else None
         steps = np.empty(0) if atoms is None else np.append(atoms[:_MAX_STEPS], previous(atoms[:_MAX_STEPS]))
         breaks = law.function(side.tail_name)(steps) if steps.size else steps
         if not near_one and loses_digits(side):
-            # A formula that loses digits, such as 1/2 + arctan(x) / π, is no sharper than one minus a tail.
-            quantile, hints, breaks, near_one = (lambda p: side.unaided.block(1 - p)), 1 - hints, 1 - breaks, True
+            # A formula that loses digits, such as 1/2 + arctan(x) / π, is no better than one minus a tail.
+            quantile, hints, breaks, near_one = (
+                (lambda p: side.without_inverter.block(1 - p)),
+                1 - hints,
+                1 - breaks,
+                True,
+            )
         region = Region(0.5, 1.0, hints, breaks) if near_one else Region(0.0, 0.5, hints, breaks)
 
         def interior(p: Array) -> Array:
@@ -191,13 +196,13 @@ def lattice_region(law: Law, reach: float = HUGE) -> Region:
     median, known = law.quartiles[1], [-HUGE, HUGE]
     for index, side in enumerate((law.lower, law.upper)):
         end = median + (2 * index - 1) * reach
-        if not law.is_sharp(side.tail_name):
-            blunt = side.unaided.block(np.array([_BLUNT_TAIL]))[0] - index
+        if not law.keeps_digits(side.tail_name):
+            last_known = side.without_inverter.block(np.array([_LAST_SUBTRACTED]))[0] - index
             # A tail that drops straight to nothing has ended.
-            if law.function(side.tail_name)(np.array([blunt]))[0] < 1e-13:
-                end = min(end, blunt) if index else max(end, blunt)
+            if law.function(side.tail_name)(np.array([last_known]))[0] < 1e-13:
+                end = min(end, last_known) if index else max(end, last_known)
         known[index] = np.clip(end, -HUGE, HUGE)
-    breaks = law.landmarks
+    breaks = law.body_quantiles
     return Region(law.domain.low, law.domain.high, np.append(law.points, median), breaks, (known[0], known[1]))
 
 

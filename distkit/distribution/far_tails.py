@@ -47,8 +47,8 @@ def with_far_tails(
             logs, sign = query.g(x.clip(*window))
             return np.where((x > window[0]) & (x <= window[1]), logs, -np.inf), sign
 
-        marks = np.append(query.marks, [] if law.has_density or mean else list(ends.values()))
-        return over_table(attrs.evolve(query, g=masked, marks=marks, window=window, rtol=_SUM_RTOL))
+        marks = np.append(query.breakpoints, [] if law.has_density or mean else list(ends.values()))
+        return over_table(attrs.evolve(query, g=masked, breakpoints=marks, window=window, rtol=_SUM_RTOL))
 
     total, rests = within(query), [tail.by_exponent(query) for tail in tails]
     allowed = rtol * (abs(float(sum(rests, total))) + query.beside)
@@ -108,7 +108,7 @@ class _FarTail:
         if limits.log is None or math.isfinite(side.ends[0]):
             return None
         least = max(limits.log.least * _REACH, 1e4 * limits.noise)
-        x = side.unaided.block(min(least, 1e-7) * _STEP ** np.array([3.0, 2, 1, 0]))
+        x = side.without_inverter.block(min(least, 1e-7) * _STEP ** np.array([3.0, 2, 1, 0]))
         masses = law.function(side.tail_name)(x)
         noise = 2 * limits.table_rtol + _MISPLACED + limits.noise / least
         return cls(
@@ -149,7 +149,7 @@ class _FarTail:
             return np.log(self.masses[-1] * exponent / distance) - exponent * np.log(distance / start)  # type: ignore[no-any-return]
 
         integrand = weighted(lambda d: query.g(self.centre + self.way * d), log_density, False, query.what)
-        region = Region(start, math.inf, breaks=self.way * (query.marks - self.centre))
+        region = Region(start, math.inf, breaks=self.way * (query.breakpoints - self.centre))
         return Integral.of(integrand, region, _SUM_RTOL, search=False)
 
     def slope_of(self, g: Signed) -> float | None:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Continuous, Discrete, Distribution
+from distkit.distribution.captured import Captured
 from distkit.distribution.formula import Domain, as_points
-from distkit.distribution.pinned import Pinned
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array
+from distkit.parameters import abridged
 
 UserFunction: TypeAlias = Callable[[Array], ArrayLike]
 _LINE = (-math.inf, math.inf)
@@ -46,9 +47,9 @@ class _FromFunction(Distribution):
             raise ParameterError(f"{self._maker} takes a function of an array, got {function!r}")
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.function, Pinned):
+        if not isinstance(self.function, Captured):
             object.__setattr__(
-                self, "function", Pinned(self.function, self._trial_points(), self._dk_label("function"))
+                self, "function", Captured(self.function, self._trial_points(), self._dk_label("function"))
             )
 
     def _trial_points(self) -> Array:
@@ -75,7 +76,7 @@ class _FromFunction(Distribution):
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", None) or repr(self.function)
         support = "" if self.support == _LINE else f", support={self.support}"
-        points = f", points={self.points}" if self.points else ""
+        points = f", points={abridged(self.points)}" if self.points else ""
         inverter = "" if self.inverter is None else f".with_inverter({self.inverter!r})"
         return f"{self._maker}({name}{support}{points}){inverter}"
 

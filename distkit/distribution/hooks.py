@@ -11,7 +11,16 @@ PUBLIC = (*DEFINING, *SUMMARIES, "hazard", "sample")
 #: These have no public method.
 UNDERSCORE_ONLY = ("atoms", "sample_into")
 #: How a composition passes on what its parts know. Their attributes start with `_dk_`.
-INTERNAL = ("expect_through_parts", "limits_of_parts", "far_logcdf", "far_logsf", "centre", "spacing", "kinks", "blur")
+INTERNAL = (
+    "expect_through_parts",
+    "limits_of_parts",
+    "far_logcdf",
+    "far_logsf",
+    "centre",
+    "spacing",
+    "kinks",
+    "rounding_error",
+)
 #: Attributes and closed forms that are true of one set of formulas, and so are dropped with them.
 CLAIMS = (
     *("_cost", "_is_smooth", "_points_are_kinks"),

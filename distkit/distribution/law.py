@@ -65,7 +65,9 @@ class Law(Definition):
             case Rule.INVERSE if log:
                 return partial(far_log_inverse, self.formula(step.source), upper=side.upper)
             case Rule.INVERSE:
-                return Inverse(side.unaided.block, side.upper, self.lattice, f"the {side.name} of {self.owner_name}")
+                return Inverse(
+                    side.without_inverter.block, side.upper, self.lattice, f"the {side.name} of {self.owner_name}"
+                )
         return lambda log_p: side.from_underflowed(log_p)
 
     @lazy
@@ -81,7 +83,7 @@ class Law(Definition):
         return self.upper if name.endswith("sf") else self.lower
 
     def quantile(self, p: Array, upper: bool = False) -> Array:
-        return (self.upper if upper else self.lower).unaided.block(p)
+        return (self.upper if upper else self.lower).without_inverter.block(p)
 
     def scalar(self, name: str) -> Callable[[float], float]:
         return self._scalars[name]

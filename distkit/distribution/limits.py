@@ -55,8 +55,8 @@ class Limits:
             return self.log_quantile if name.startswith("ilog") else self.quantile
         return self.log if name.startswith("log") else self.plain
 
-    def lifted(self) -> "Limits":
-        """For a tail that ends before any limit is reached."""
+    def without_thresholds(self) -> "Limits":
+        """For a tail that ends, at a bound or an atom, before it gets as small as any limit."""
         return Limits(noise=self.noise, table_rtol=self.table_rtol)
 
     @classmethod

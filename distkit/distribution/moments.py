@@ -127,10 +127,10 @@ class Moments:
 
     def _mean_log_steepness(self, side: Side) -> Integral:
         """Half of the entropy from a quantile function alone. A logarithm holds no mass that shows beyond 2^-44."""
-        sharp = self.law.is_sharp(side.tail_name)
-        quantile = (side if sharp else side.other).unaided.block
+        has_digits = self.law.keeps_digits(side.tail_name)
+        quantile = (side if has_digits else side.other).without_inverter.block
         g = signed(lambda p: np.log(slope(quantile, p, np.full_like(p, 0.5), 0.0, 1.0, 0.0)))
-        region = Region(2.0**-44, 0.5) if sharp else Region(0.5, 1 - 2.0**-44)
+        region = Region(2.0**-44, 0.5) if has_digits else Region(0.5, 1 - 2.0**-44)
         return Integral.of(
             weighted(g, np.zeros_like, False, "the entropy"), region, _SLOPE_RTOL, search=False, beside=1.0
         )

@@ -7,7 +7,7 @@ A plan is data. `rules.build` turns one of its steps into a function, for a scal
 import enum
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from distkit.distribution.hooks import DEFINING, DENSITIES, OTHER, QUANTILES, SUMMARIES, TAIL_OF, TAILS
 from distkit.distribution.inheritance import Inheritance
@@ -112,7 +112,8 @@ class Plan:
     def __init__(
         self, inheritance: Inheritance, unused: frozenset[str], normalized: bool, has_inverter: bool, integrates: bool
     ) -> None:
-        self.family, self.lattice = inheritance.cls, inheritance.lattice
+        self.family: Any = inheritance.cls
+        self.lattice = inheritance.lattice
         self.normalized, self.has_inverter = normalized, has_inverter
         self.hooks = {
             name.replace("pmf", "pdf") if self.lattice else name: hook
@@ -143,7 +144,7 @@ class Plan:
         #: The pointwise methods that may have to raise for lack of digits.
         self.guarded = frozenset(filter(self._may_raise, (*DEFINING, "hazard")))
         #: The plan as it would be with no inverter plugged in, which set-up uses.
-        self.unaided = Plan.of(inheritance, unused, normalized, False, integrates) if has_inverter else self
+        self.without_inverter = Plan.of(inheritance, unused, normalized, False, integrates) if has_inverter else self
 
     def has(self, *names: str) -> bool:
         return not self.hooks.keys().isdisjoint(names)
@@ -152,7 +153,7 @@ class Plan:
         """The first of `names` that is a hook, or an empty string."""
         return next((name for name in names if name in self.hooks), "")
 
-    def is_sharp(self, tail: str) -> bool:
+    def keeps_digits(self, tail: str) -> bool:
         """Whether the tail has relative accuracy, rather than being one minus the other."""
         if self.has_forward_hook:
             return self._integrates or self.has(tail, "logcdf", "logsf")
@@ -205,7 +206,7 @@ class Plan:
             return Step(Rule.COMPLEMENT, other, integral if self._integrates else None)
         if self._integrates:
             return integral
-        if self.is_sharp(other) and not self.is_sharp(tail):
+        if self.keeps_digits(other) and not self.keeps_digits(tail):
             return Step(Rule.COMPLEMENT, other)
         return Step(Rule.INVERSE, "isf" if tail == "sf" else "ppf")
 
@@ -228,7 +229,7 @@ class Plan:
             return Step(Rule.INVERTER, tail)
         solved = Step(Rule.SOLVED, tail)
         # 1 - p has lost the digits of a small p, so the other side's hook serves there only if nothing else can.
-        is_better_solved = self.has_forward_hook and self.is_sharp(tail)
+        is_better_solved = self.has_forward_hook and self.keeps_digits(tail)
         step = self._converted(
             (Rule.HOOK, name),
             (Rule.AT_LOG, "ilog" + tail),
@@ -270,7 +271,7 @@ class Plan:
     def _weakness(self, tail: str) -> Weakness | None:
         if self.has("limits_of_parts"):
             return Weakness.INHERITED
-        if not self.is_sharp(tail):
+        if not self.keeps_digits(tail):
             return Weakness.SUBTRACTED
         if self.is_integrated(tail):
             return Weakness.INTEGRATED

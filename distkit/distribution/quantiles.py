@@ -64,7 +64,7 @@ class Side:
     def table(self) -> Quantile:
         law = self.law
         if not law.lattice:
-            return Table(law.table_rtol).tabulate(self.exact, None, law.blur)
+            return Table(law.table_rtol).tabulate(self.exact, None, law.rounding_error)
         steps = Steps.covering(self.exact, law.function(self.tail_name))
         return self.exact if steps is None else self._cells(self.exact, steps, False)
 
@@ -81,7 +81,9 @@ class Side:
         if law.inverter is not None:
             return self._with_ties(self._solved(law.inverter))
         return (
-            self.unaided if not law.plan.has_forward_hook or self._listed is not None else self._with_ties(self.unaided)
+            self.without_inverter
+            if not law.plan.has_forward_hook or self._listed is not None
+            else self._with_ties(self.without_inverter)
         )
 
     @property
@@ -109,9 +111,9 @@ class Side:
         return lambda p: ties.stepped_back(p, solve(p), tail_name, lambda x, _: tail(x), lambda p, _: solve(p), lattice)
 
     @lazy
-    def unaided(self) -> Quantile:
+    def without_inverter(self) -> Quantile:
         """The quantile as it is with no inverter plugged in. On a lattice it has no ties."""
-        law, step = self.law, self.law.plan.unaided.steps[self.name]
+        law, step = self.law, self.law.plan.without_inverter.steps[self.name]
         if step.rule is Rule.SOLVED:
             solved = self._by_newton
             return Quantile(self._settled(solved.block, self.tail_name), *self.ends) if self._is_mixed else solved

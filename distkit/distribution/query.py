@@ -51,7 +51,7 @@ class Query:
     what: str
     #: Whether g may have narrow features of its own, and the places where it is known to have kinks.
     search: bool = False
-    marks: Array = attrs.field(factory=lambda: np.empty(0))
+    breakpoints: Array = attrs.field(factory=lambda: np.empty(0))
     rtol: float = RTOL
     beside: float = 0.0
     #: On a lattice, edges around the terms of g that stand out from their neighbours.

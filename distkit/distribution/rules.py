@@ -131,9 +131,11 @@ def hazard_ratio(
         if not plan.has("logpdf", "logsf", "far_logsf"):
             lost |= np.minimum(log_density, log_tail) < math.log(TINY)
         if any_set(lost):
+            cure = "define `_hazard`, or `_logpdf` if the density underflows there"
+            if not plan.family._dk_wraps_function and all(hook.is_built_in for hook in plan.hooks.values()):
+                cure = "that far out, `logpdf` and `logsf` still hold, but their difference does not"
             raise NumericalError(
-                f"the hazard of {label()} has too few digits left at x = {np.extract(lost, x)[0]}; define `_hazard`, "
-                "or `_logpdf` if the density underflows there"
+                f"the hazard of {label()} has too few digits left at x = {np.extract(lost, x)[0]}; {cure}"
             )
         return np.exp(log_density - log_tail)
 

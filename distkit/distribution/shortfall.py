@@ -38,7 +38,7 @@ def _interior(law: Law, p: Array, quantiles: Array) -> Array:
     beside = weight * max(abs(top), law.spread)
     beyond = 0.0
     if top < law.domain.high:
-        query = Query(Power(top, 1, start=top), "the expected shortfall", marks=np.array([top]), beside=beside)
+        query = Query(Power(top, 1, start=top), "the expected shortfall", breakpoints=np.array([top]), beside=beside)
         beyond = float(expectation(law, query))
 
     def gaps(tail: str, points: Array) -> Array:

@@ -4,6 +4,8 @@ from typing import Any
 
 import attrs
 
+from distkit.parameters import abridged
+
 #: Where an instance keeps its set-up.
 SETUP = "_dk_setup"
 #: What distkit works out and keeps on an instance has a name that starts so.
@@ -36,7 +38,7 @@ def describe(instance: Any) -> str:
     else:
         shown = {name: (value, True) for name, value in stored(instance).items() if not name.startswith("_")}
     parts = (
-        f"{name}={show(value) if callable(show) else repr(value)}"
+        f"{name}={show(value) if callable(show) else abridged(value)}"
         for name, (value, show) in shown.items()
         if value is not None or name not in ("inverter", "generator")
     )

@@ -7,6 +7,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import choose
 from distkit.parameters import probability
@@ -34,7 +35,7 @@ class Bernoulli(Discrete):
     _is_smooth = True
     _cost = "cheap"
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(0, 1), or the one value that is certain if p is 0 or 1.
 

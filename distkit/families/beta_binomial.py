@@ -7,6 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS, TINY
@@ -39,7 +40,7 @@ class BetaBinomial(Discrete):
 
     _is_smooth = True
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(0, n).
 

@@ -8,6 +8,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, clamp, full, greater, patch
@@ -42,7 +43,7 @@ class Binomial(Discrete):
     _is_smooth = True
     _cost = "costly"
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(0, n), or the one value that is certain if p is 0 or 1.
 

@@ -8,7 +8,7 @@ from distkit.distribution.base import Discrete
 from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights
 from distkit.families.shared.finite_support import FiniteSupport
-from distkit.numerics.arrays import Array
+from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.labels import axes_of
 from distkit.parameters import Range, abridged, array_key
 
@@ -27,7 +27,7 @@ def _as_weights_by_outcome(weights: ArrayLike) -> Array:
 
 
 @attrs.frozen
-class Categorical(FiniteSupport, Discrete):
+class Categorical(FiniteSupport[int, IntArray], Discrete):
     """Mass on 0, 1, ... in proportion to the weights.
 
     In SciPy: `rv_discrete(values=(range(len(weights)), weights / sum(weights)))`.

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import clamp, full
@@ -38,7 +39,7 @@ class DiscreteUniform(Discrete):
     def __attrs_post_init__(self) -> None:
         require_order(False, low=self.low, high=self.high)
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(low, high), as floats.
 

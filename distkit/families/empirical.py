@@ -55,7 +55,7 @@ def _require_shapes(values: Array, weights: Array | None) -> None:
 
 
 @attrs.frozen
-class Empirical(FiniteSupport):
+class Empirical(FiniteSupport[float, Array]):
     """Mass on each of the values, in proportion to its weight.
 
     In SciPy: `ecdf(values)`, or `rv_discrete(values=...)`.

@@ -7,6 +7,7 @@ import scipy
 from distkit.families.shared.gamma_like import GammaLike
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import deviance, digamma_error, log_ratio
+from distkit.numerics.newton import newton
 from distkit.parameters import positive
 
 
@@ -63,11 +64,12 @@ def _likeliest_shape(data: Array, mean: float) -> float:
         )
     else:
         gap = -log_ratio(data, mean).mean()
-    a = float((3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap))
-    for _ in range(8 if 0 < a < np.inf else 0):  # the start is within 1.5%, and each step squares the error
-        slope = a * a * scipy.special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a)
-        step = float((digamma_error(a) - gap) / slope)
-        a = 1 / (1 / a - step)
-        if abs(step * a) < 1e-8:
-            break
-    return a
+
+    def step(inverse: float) -> tuple[float, bool]:
+        """In 1 / a, in which the equation is nearly linear."""
+        a = 1 / inverse
+        change = (gap - digamma_error(a)) / (a * a * scipy.special.zeta(2, a) - a if a < 1e5 else 0.5 + 1 / (6 * a))
+        return float(change), abs(change * a) < 1e-8
+
+    start = float((3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap))  # within 1.5%
+    return 1 / newton(step, 1 / start, 0.0, np.inf, max_steps=8) if 0 < start < np.inf else start

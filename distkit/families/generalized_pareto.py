@@ -4,6 +4,7 @@ from typing import Any
 import attrs
 from numpy.random import Generator
 
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.extreme_value import WithTailIndex
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
@@ -39,7 +40,7 @@ class GeneralizedPareto(WithTailIndex):
 
     _is_smooth = True
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """From loc to infinity, or to loc - scale / xi if xi < 0.
 

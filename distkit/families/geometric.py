@@ -7,6 +7,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import choose, full, greater
 from distkit.parameters import positive_probability
@@ -34,7 +35,7 @@ class Geometric(Discrete):
 
     _is_smooth = True
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(1, inf), or (1, 1) if p is 1.
 

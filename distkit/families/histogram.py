@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.errors import ParameterError
 from distkit.families.shared.checks import as_weights
 from distkit.numerics.arrays import Array
@@ -46,7 +47,7 @@ class Histogram(Continuous):
             got = abridged(self.edges)
             raise ParameterError(f"edges must rise, and be one more than the {self.weights.size} weights, got {got}")
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """From the first bin that has weight to the last.
 

@@ -6,6 +6,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.checks import require_order
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
@@ -42,7 +43,7 @@ class Hypergeometric(Discrete):
         if (self.draws <= self.good + self.bad) is not True:
             require_order(False, **{"draws": self.draws, "good + bad": self.good + self.bad})
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(max(draws - bad, 0), min(draws, good)).
 

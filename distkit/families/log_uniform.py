@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.checks import require_order
 from distkit.families.shared.raw_moments import RawMoments
 from distkit.numerics.arrays import Array, Values
@@ -41,7 +42,7 @@ class LogUniform(RawMoments):
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, high=self.high)
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(low, high).
 

@@ -5,6 +5,7 @@ import numpy as np
 import scipy
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.errors import ParameterError
 from distkit.inverters.bisection import settle
 from distkit.numerics.arrays import Array
@@ -58,7 +59,7 @@ class Metalog(Continuous):
     def _end_slopes(self) -> list[float]:
         return [float(np.polyval(self._polynomials[1], c)) for c in (-0.5, 0.5)]
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """All real numbers, but for a finite end on a side where the terms in L cancel.
 

@@ -7,6 +7,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics import beta
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import choose, clamp, full
@@ -38,7 +39,7 @@ class NegativeBinomial(Discrete):
     _is_smooth = True
     _cost = "costly"
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(0, inf), or (0, 0) if p is 1.
 

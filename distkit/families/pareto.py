@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import branch, patch
 from distkit.numerics.logs import STEEP, log_above, log_quotient, log_ratio
@@ -36,7 +37,7 @@ class Pareto(Continuous):
 
     _is_smooth = True
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(scale, inf).
 

@@ -5,6 +5,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
+from distkit.distribution.contract import computed_support
 from distkit.families.beta import Beta
 from distkit.families.shared.beta_like import BetaLike
 from distkit.families.shared.checks import require_order
@@ -41,7 +42,7 @@ class PERT(BetaLike):
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(low, high).
 

@@ -7,6 +7,7 @@ import scipy
 from numpy.random import Generator
 
 from distkit.distribution.base import Discrete
+from distkit.distribution.contract import computed_support
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array, IntArray
 from distkit.numerics.elementwise import branch, choose, clamp, full, greater
@@ -39,7 +40,7 @@ class Poisson(Discrete):
     _is_smooth = True
     _cost = "costly"
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(0, inf), or (0, 0) if the rate is 0.
 

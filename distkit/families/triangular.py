@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import TINY
@@ -40,7 +41,7 @@ class Triangular(Continuous):
     def __attrs_post_init__(self) -> None:
         require_order(True, low=self.low, peak=self.peak, high=self.high)
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(low, high).
 

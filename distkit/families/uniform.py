@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.checks import require_order
 from distkit.numerics.arrays import Array
 from distkit.numerics.elementwise import any_set, full, patch
@@ -45,7 +46,7 @@ class Uniform(Continuous):
     def _width(self) -> float:
         return self.high - self.low
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """(low, high).
 

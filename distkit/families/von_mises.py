@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.symmetric import Symmetric
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import NAN
@@ -58,7 +59,7 @@ class VonMises(Symmetric):
         """
         return self.mu
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """One turn, from mu - π to mu + π.
 

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import attrs
@@ -7,6 +8,7 @@ from numpy.random import Generator
 from distkit.families.shared.weibull_like import WeibullLike
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import log_ratio
+from distkit.numerics.newton import newton
 from distkit.parameters import positive
 
 
@@ -47,13 +49,18 @@ class Weibull(WeibullLike):
         if fixed:
             return None
         logs = log_ratio(data, data.max())
-        shape = 1.28 / logs.std()  # the log of a Weibull draw has this deviation, over the shape
-        for _ in range(30):
+
+        def step(shape: float) -> tuple[float, bool]:
             weights = np.exp(shape * logs)
             total, weighted = weights.sum(), weights * logs
             mean = weighted.sum() / total
-            step = (mean - logs.mean() - 1 / shape) / ((weighted * logs).sum() / total - mean**2 + shape**-2)
-            if not abs(step) > 1e-12 * shape:
-                return {"shape": shape, "scale": data.max() * (total / data.size) ** (1 / shape)}
-            shape = max(shape - step, shape / 2)
-        return None
+            change = (logs.mean() + 1 / shape - mean) / ((weighted * logs).sum() / total - mean**2 + shape**-2)
+            return change, abs(change) <= 1e-8 * shape  # the next step would be its square
+
+        # The log of a Weibull draw has a deviation of 1.28 over the shape.
+        shape = newton(step, 1.28 / logs.std(), 0.0, math.inf, max_steps=30) if logs.std() else math.inf
+        return (
+            None
+            if math.isnan(shape)
+            else {"shape": shape, "scale": data.max() * np.exp(shape * logs).mean() ** (1 / shape)}
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from distkit.compose.base import Rewritten, kept
+from distkit.compose.base import Rewritten, cached
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution, RealValued
 from distkit.distribution.limits import Limit, Limits
@@ -43,7 +43,7 @@ def from_scipy(frozen: Any) -> RealValued:
     Examples
     --------
     >>> from scipy import stats
-    >>> f"{from_scipy(stats.norminvgauss(1.25, 0.5)).cdf(-40):.6g}"
+    >>> f"{dk.from_scipy(stats.norminvgauss(1.25, 0.5)).cdf(-40):.6g}"
     '1.22286e-33'
     """
     from scipy import stats
@@ -112,11 +112,11 @@ class _FromScipy(Rewritten):
                     raise NumericalError(limit.message)
         return values
 
-    @kept
+    @cached
     def _unsound(self) -> list[tuple[float, float, Limit]]:
         return self._beyond(lambda limits: limits.plain)
 
-    @kept
+    @cached
     def _unsound_logs(self) -> list[tuple[float, float, Limit]]:
         return self._beyond(lambda limits: limits.log)
 

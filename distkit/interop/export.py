@@ -31,9 +31,8 @@ def to_scipy(dist: Distribution) -> Any:
 
     Examples
     --------
-    >>> from distkit import Empirical
-    >>> float(to_scipy(Empirical([1, 1, 2, 5000])).mean())
-    1251.0
+    >>> float(dk.to_scipy(dk.Empirical([1, 1, 2, 5000])).cdf(70))
+    0.75
     """
     from distkit.interop.exported import ExportedContinuous, ExportedDiscrete  # which imports scipy.stats
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 import attrs
 import numpy as np
 
-from distkit.compose.base import Rewritten, kept
+from distkit.compose.base import Rewritten, cached
 from distkit.compose.kinds import Kind, as_kind
 from distkit.distribution.base import Continuous, Discrete, Distribution
 from distkit.distribution.expectation import attempt
@@ -131,7 +131,7 @@ class Integrated(Rewritten):
     def _tables(self) -> list[DensityTable]:
         return cast(_Plain, self._equivalent.dist).tables
 
-    @kept
+    @cached
     def _quartiles(self) -> list[float]:
         """Roughly, by the safest way that the family has."""
         formulas = self.formulas

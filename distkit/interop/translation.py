@@ -21,6 +21,7 @@ from distkit.interop.catalogue import BUILT_IN
 from distkit.interop.formulas import Formulas
 from distkit.interop.integrated import derived
 from distkit.interop.quirks import of_catalogue, stable_shift
+from distkit.parameters import abridged
 
 #: SciPy's new-style families, by the classic calls that they equal.
 _CLASSIC: dict[str, Callable[..., Any]] = {
@@ -45,7 +46,7 @@ _OPERATIONS: dict[str, Callable[[Any, Distribution], Distribution]] = {
 def describe(frozen: Any) -> str:
     if not hasattr(frozen, "dist"):
         return repr(frozen).replace("StandardNormal(mu", "Normal(mu")
-    arguments = [*map(repr, frozen.args), *(f"{name}={value!r}" for name, value in frozen.kwds.items())]
+    arguments = [*map(abridged, frozen.args), *(f"{name}={abridged(value)}" for name, value in frozen.kwds.items())]
     return f"{frozen.dist.name}({', '.join(arguments)})"
 
 

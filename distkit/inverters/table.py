@@ -60,7 +60,7 @@ class Table(Inverter):
         """
         return self.tabulate(Newton().invert(curve), curve.cdf if curve.lattice else None)
 
-    def tabulate(self, exact: Quantile, lattice_tail: Function | None, blur: float = 0.0) -> Quantile:
+    def tabulate(self, exact: Quantile, lattice_tail: Function | None, rounding_error: float = 0.0) -> Quantile:
         """A fast copy of a quantile function that another inverter has built.
 
         Parameters
@@ -69,7 +69,7 @@ class Table(Inverter):
             The result of `invert` on a `Bisection` or a `Newton`.
         lattice_tail : callable or None
             For a law on the integers, the cdf that `exact` inverts. None for any other.
-        blur : float, default 0
+        rounding_error : float, default 0
             An absolute error in the values of `exact`, which the table does not try to follow.
 
         Examples
@@ -82,7 +82,7 @@ class Table(Inverter):
             if lattice_tail is not None:
                 steps = Steps.covering(exact, lattice_tail)
                 return exact if steps is None else DiscreteTable(exact, steps, self.jit)
-            return QuantileTable(exact, max(self.rtol, _FINEST), self.jit, blur)
+            return QuantileTable(exact, max(self.rtol, _FINEST), self.jit, rounding_error)
 
 
 #: The exact quantiles themselves are no better than this.

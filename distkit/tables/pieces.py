@@ -35,9 +35,9 @@ class PiecewiseQuantile(Fits):
     can_split: Mask
 
     @classmethod
-    def fit(cls, exact: Quantile, rtol: float, blur: float) -> "PiecewiseQuantile":
-        """The pieces that could be verified. `blur` is an absolute error in `exact`, which none tries to follow."""
-        fitter = _Fitter(exact, rtol, blur)
+    def fit(cls, exact: Quantile, rtol: float, rounding_error: float) -> "PiecewiseQuantile":
+        """The pieces that could be verified. None tries to follow `rounding_error`, an absolute error in `exact`."""
+        fitter = _Fitter(exact, rtol, rounding_error)
         first = fitter.fit(np.append(_STARTS, 1 + _STARTS), np.tile(np.diff(_STARTS, append=0.5), 2))
         pieces = refine(first, fitter.split, PiecewiseQuantile._urgency, _PARTS, _MAX_PIECES)
         return pieces.take(np.flatnonzero(pieces._are_good()))
@@ -74,13 +74,13 @@ class PiecewiseQuantile(Fits):
 class _Fitter:
     """Fits pieces to one quantile function, and works out the error that each may have."""
 
-    def __init__(self, exact: Quantile, rtol: float, blur: float) -> None:
+    def __init__(self, exact: Quantile, rtol: float, rounding_error: float) -> None:
         self.exact, self.rtol = exact, rtol
         self.low, self.high = sorted((exact.at_zero, exact.at_one))
         first, self.median, third = exact.block(np.array([0.25, 0.5, 0.75]))
         self.spread = abs(third - first)
-        # The blur is known only at the median, so it is heeded only if the law is narrow enough to be alike all over.
-        self.blur = blur if blur > 1e-13 * self.spread else 0.0
+        # That error is known only at the median, so it is heeded only if the law is narrow enough to be alike all over.
+        self.rounding_error = rounding_error if rounding_error > 1e-13 * self.spread else 0.0
 
     def fit(self, key: Array, width: Array) -> PiecewiseQuantile:
         upper, nodes = key > 1, polynomials.DEGREE + 1
@@ -95,7 +95,7 @@ class _Fitter:
             width,
             ends,
             tolerance=self.rtol * self._scale(ends, np.abs(ends[1] - ends[0]) / width * start),
-            rounding=2 * ulp(np.abs(ends).max(axis=0)) + self.blur,
+            rounding=2 * ulp(np.abs(ends).max(axis=0)) + self.rounding_error,
             can_split=(width > np.minimum(_LEAST_MASS, start / 16)) & np.isfinite(x).any(axis=0),
             coefficients=coefficients,
             error=polynomials.fit_error(coefficients, s[nodes:], x[nodes:]),

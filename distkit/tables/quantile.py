@@ -32,13 +32,13 @@ _MISS_COST = 70
 class QuantileTable(Quantile):
     """A fast copy of `exact`, indexed by the tail mass t = min(p, 1 - p), which gives both tails relative accuracy.
 
-    A p for which the cells give NaN goes to the pieces, and from there to `exact`. `blur` is an absolute error in the
-    values of `exact`, which the table does not try to follow.
+    A p for which the cells give NaN goes to the pieces, and from there to `exact`. `rounding_error` is an absolute
+    error in the values of `exact`, which the table does not try to follow.
     """
 
-    def __init__(self, exact: Quantile, rtol: float, jit: bool = False, blur: float = 0.0) -> None:
+    def __init__(self, exact: Quantile, rtol: float, jit: bool = False, rounding_error: float = 0.0) -> None:
         super().__init__(exact.interior, exact.at_zero, exact.at_one)
-        self.pieces, self.jit = PiecewiseQuantile.fit(exact, rtol, blur), jit
+        self.pieces, self.jit = PiecewiseQuantile.fit(exact, rtol, rounding_error), jit
         self.cells = _cut_into_cells(self.pieces, *_cheapest_layout(self.pieces))
         self.low, self.high = low, high = sorted((exact.at_zero, exact.at_one))
         # Errors are relative to the distance from an end, so only rounding can carry a value past one.

@@ -2,7 +2,6 @@
 
 import functools
 import pickle
-import time
 
 import numpy as np
 import pytest
@@ -76,6 +75,5 @@ def test_the_deepest_nesting_answers():
 def test_a_table_does_not_chase_the_rounding_of_a_narrow_law():
     n = 10**9
     for dist in (dk.order_statistic(dk.Normal(), k=n // 2, n=n), 2.506628274631 * (dk.Beta(n / 2, n / 2) - 0.5)):
-        start = time.process_time()
         assert dist.sample(10**6, rng=1).std() == close(np.sqrt(np.pi / 2 / n), 0.005)
-        assert time.process_time() - start < 4  # about 0.1 s; chasing the rounding takes a hundred times as long
+        assert dist._dk_setup.law.lower.table.pieces.key.size < 200

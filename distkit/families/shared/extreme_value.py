@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from distkit.distribution.base import Continuous
+from distkit.distribution.contract import computed_support
 from distkit.families.shared.raw_moments import cv_skew_kurtosis
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array
@@ -48,7 +49,7 @@ class WithTailIndex(Continuous):
 class ExtremeValue(WithTailIndex):
     """Cdf exp(-exp(-y))."""
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """Where 1 + xi z is positive: it begins at loc - scale / xi if xi > 0, and ends there if xi < 0.
 

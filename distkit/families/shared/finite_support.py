@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from distkit.distribution.base import Distribution
+from distkit.distribution.base import Distribution, DrawsT, DrawT
+from distkit.distribution.contract import computed_support
 from distkit.numerics.arrays import Array
 from distkit.numerics.lazy import lazy
 from distkit.numerics.steps import accumulate, locate, look_up, quantile_index
@@ -23,7 +24,7 @@ class _MassTable(NamedTuple):
     tails: tuple[Array, Array]
 
 
-class FiniteSupport(Distribution):
+class FiniteSupport(Distribution[DrawT, DrawsT]):
     """A distribution given by its values and their weights."""
 
     def _values_and_weights(self) -> tuple[Array, Array]:
@@ -35,7 +36,7 @@ class FiniteSupport(Distribution):
         values, weights = self._values_and_weights()
         return _MassTable(values[weights > 0], weights[weights > 0] / weights.sum(), accumulate(weights[weights > 0]))
 
-    @property
+    @computed_support
     def support(self) -> tuple[float, float]:
         """The least and the greatest value that has weight.
 

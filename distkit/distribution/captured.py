@@ -17,12 +17,12 @@ from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, quietly
 
 #: Values at this many points are kept, to notice a change that no copy could shut out.
-_WITNESSES = 8
+_CHECKED_POINTS = 8
 #: The same formula on another processor differs by less than this.
 _RTOL = 1e-9
 
 
-class Pinned:
+class Captured:
     """Calls a copy of `function` that has copies of the variables it reads. `x` are points where it is defined."""
 
     @quietly
@@ -35,7 +35,7 @@ class Pinned:
             self._copy, self._snapshot.is_whole = function, False
         # Values that repeat, as where a density has underflowed, would show no change.
         distinct = np.unique(values, return_index=True, equal_nan=True)[1]
-        chosen = distinct[np.unique(np.linspace(0, distinct.size - 1, _WITNESSES).astype(np.intp))]
+        chosen = distinct[np.unique(np.linspace(0, distinct.size - 1, _CHECKED_POINTS).astype(np.intp))]
         self._x, self._y = x[chosen], values[chosen]
         self._is_checked = False
 
@@ -65,7 +65,7 @@ class Pinned:
         self._is_checked = True
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Pinned):  # a pickle of release 0.2.0 holds the bare function
+        if not isinstance(other, Captured):  # a pickle of release 0.2.0 holds the bare function
             return self.function == other
         return self.function == other.function and np.array_equal(self._x, other._x) and _agree(self._y, other._y)
 
