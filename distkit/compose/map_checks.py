@@ -35,7 +35,7 @@ def trial_points(base: Part) -> Array:
 def is_rising(step: UserMap, base: Part, x: Array, y: Array) -> bool:
     """Which way the map goes. Raises unless it is strictly monotone at x, and agrees with its inverse and slope."""
     rising = bool(y[-1] >= y[0])
-    if (turn := _first_turn(y if rising else -y, _dk_rounding_error(y))) is not None or (x.size > 1 and y[0] == y[-1]):
+    if (turn := _first_turn(y if rising else -y, _rounding_of(y))) is not None or (x.size > 1 and y[0] == y[-1]):
         k = slice(max((turn or 0) - 1, 0), (turn or 0) + 2)
         raise ParameterError(
             f"forward must be strictly monotone where {base.dist!r} has mass, but maps {x[k]} to {y[k]}"
@@ -46,7 +46,7 @@ def is_rising(step: UserMap, base: Part, x: Array, y: Array) -> bool:
     return rising
 
 
-def _dk_rounding_error(y: Array) -> Array:
+def _rounding_of(y: Array) -> Array:
     """The rounding of a formula's values, which may be that of its typical ones, as in exp(x) - 1 near 0."""
     finite = y[np.isfinite(y)]
     typical = abs(finite[finite.size * 3 // 4] - finite[finite.size // 4]) if finite.size else 0.0
@@ -60,7 +60,7 @@ def _first_turn(y: Array, rounding_error: Array) -> int | None:
 
 
 def _require_inverse(step: UserMap, base: Part, x: Array, y: Array) -> None:
-    back, rounding_error, spread = step.inverse(y), _dk_rounding_error(y), base.law.spread
+    back, rounding_error, spread = step.inverse(y), _rounding_of(y), base.law.spread
     suspect = ~(np.abs(back - x) <= _RTOL * (np.abs(x) + spread)) & np.isfinite(y)
     if suspect.any():
         # A map that flattens to within rounding, as tanh does, has an inverse that is as steep.
@@ -105,7 +105,7 @@ def _require_slope(step: UserMap, base: Part, x: Array) -> None:
     slopes = np.exp([step.log_slope(row) for row in points])
     rise, rounding_error = (
         (slopes[0] + 4 * slopes[1] + slopes[2]) / 6 * (points[2] - points[0]),
-        _dk_rounding_error(first),
+        _rounding_of(first),
     )
     allowed = 2 * rounding_error + rise * (_RTOL + 8 * ulp(start) / width + np.log(slopes[2] / slopes[0]) ** 2)
     wrong = (np.abs(np.abs(last - first) - rise) > np.fmax(allowed, 2 * rounding_error)) | np.isnan(rise)
