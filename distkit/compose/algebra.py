@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.atom_sums import Atoms, add_atoms
+from distkit.compose.atom_sums import NO_ATOMS, Atoms, add_atoms, merge_near
 from distkit.compose.convolution import convolved_tail
 from distkit.compose.part import Part
 from distkit.compose.tail_fit import Request, fit_table
@@ -29,7 +29,6 @@ _TAILS = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46,
 _MAX_QUANTILES, _MAX_KINKS = 100, 48
 #: Values of one product, times the panels that each integrates over: about ten seconds' worth.
 _MAX_WORK = 1e7
-_NONE: Atoms = (np.empty(0), np.empty(0))
 
 
 @attrs.frozen
@@ -52,10 +51,10 @@ class Measure:
     """Atoms, plus `weight` times a continuous law. `kinks` are where that may not be smooth, each with a weight."""
 
     precision: Precision
-    atoms: Atoms = _NONE
+    atoms: Atoms = NO_ATOMS
     weight: float = 0.0
     table: TailTable | None = None
-    kinks: Atoms = _NONE
+    kinks: Atoms = NO_ATOMS
     ends: tuple[float, float] = (math.inf, -math.inf)
     #: The absolute error of each tail of the table, from a user's hook that is one minus the other.
     noise: tuple[float, float] = (0.0, 0.0)
@@ -209,7 +208,7 @@ class _Piece:
 
 def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     """The sum of the terms, tabulated once, so that the next product costs no more than this one."""
-    atoms, pieces, kinks = [_NONE], [], [_NONE]
+    atoms, pieces, kinks = [NO_ATOMS], [], [NO_ATOMS]
     for factor, left, right in terms:
         x, masses = add_atoms(left.atoms, right.atoms, rough=precision.rough, spacing=precision.spacing)
         atoms.append((x, factor * masses))
@@ -247,7 +246,7 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     quantiles = np.unique([piece.quantiles(upper) for piece in pieces for upper in (False, True)])
     quantiles = np.append(quantiles[:: quantiles.size // _MAX_QUANTILES + 1], quantiles[-1])
     (low, low_rounding), (high, high_rounding) = min(p.end(False) for p in pieces), max(p.end(True) for p in pieces)
-    marks, importance = _heaviest(_merge_near(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
+    marks, importance = _heaviest(merge_near(merged(*map(np.concatenate, zip(*kinks, strict=True)))))
     matters = importance > precision.cut
     reach = quantiles[-1] - quantiles[0]
     brackets = np.append(quantiles, [max(low, quantiles[0] - reach), min(high, quantiles[-1] + reach)])
@@ -264,18 +263,9 @@ def _heaviest(atoms: Atoms) -> Atoms:
     return atoms[0][chosen], atoms[1][chosen]
 
 
-def _merge_near(atoms: Atoms) -> Atoms:
-    """Merge positions that differ only by the order in which they were added up, onto the heaviest."""
-    x, masses = atoms
-    group = np.cumsum(np.diff(x, prepend=-np.inf) > 1e-13 * np.abs(x)) - 1
-    order = np.lexsort((masses, group))
-    heaviest = order[np.flatnonzero(np.diff(group, append=group[-1:] + 1))]
-    return x[heaviest], np.bincount(group, masses).astype(np.float64)
-
-
 def _trimmed(atoms: Atoms, precision: Precision) -> Atoms:
     """Without the atoms at either end that hold too little to matter."""
-    x, masses = _merge_near(atoms) if precision.rough and not precision.spacing else atoms
+    x, masses = merge_near(atoms) if precision.rough and not precision.spacing else atoms
     least = precision.cut / 100
     kept = (np.cumsum(masses) > least) & (np.cumsum(masses[::-1])[::-1] > least) & (masses > 0)
     return x[kept], masses[kept]

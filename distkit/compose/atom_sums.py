@@ -13,6 +13,7 @@ from distkit.numerics.steps import merged
 
 #: Increasing positions, and their masses.
 Atoms: TypeAlias = tuple[Array, Array]
+NO_ATOMS: Atoms = np.empty(0), np.empty(0)
 
 #: About a second's worth: products on a common grid, and pairs that must be sorted.
 _MAX_PRODUCTS, _MAX_PAIRS = 5e9, 2**23
@@ -39,6 +40,15 @@ def add_atoms(first: Atoms, second: Atoms, *, rough: bool, spacing: Spacing | No
     if x.size * y.size > _MAX_PAIRS:
         raise NumericalError(f"a sum of {x.size} and {y.size} atoms is too large to list; draw from it instead")
     return merged(np.add.outer(x, y).reshape(-1), np.outer(p, q).reshape(-1))
+
+
+def merge_near(atoms: Atoms) -> Atoms:
+    """Merge positions that differ only by the order in which they were added up, onto the heaviest."""
+    x, masses = atoms
+    group = np.cumsum(np.diff(x, prepend=-np.inf) > 1e-13 * np.abs(x)) - 1
+    order = np.lexsort((masses, group))
+    heaviest = order[np.flatnonzero(np.diff(group, append=group[-1:] + 1))]
+    return x[heaviest], np.bincount(group, masses).astype(np.float64)
 
 
 def _common_step(x: Array, y: Array) -> float:

@@ -10,11 +10,13 @@ from numpy.random import Generator
 from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Constant
 from distkit.compose.base import cached, draws_of
-from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.cumulants import cumulant
+from distkit.compose.fft.sweep import OF_COMPOUNDS, Target
 from distkit.compose.generating import generating_function
 from distkit.compose.kinds import Kind
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.tabulated import as_law, numeric_limits
+from distkit.compose.totals import Total
 from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.expectation import expectation
 from distkit.distribution.limits import Limits
@@ -35,12 +37,11 @@ _MAX_CLAIMS = 4e9
 
 
 @attrs.frozen(slots=False, repr=False)
-class _RandomSum(WithCumulants):
+class _RandomSum(Total):
     count: Distribution
     severity: Distribution
 
     _has_density, _dk_rtol = True, 1e-6
-    _dk_method_name = "numeric convolution"
 
     @quietly
     def __attrs_post_init__(self) -> None:
@@ -85,7 +86,13 @@ class _RandomSum(WithCumulants):
     def _usual_count(self) -> float:
         return max(float(Part(self.count).quantile(at(0.9), False)[0]), 1.0)
 
-    def _build(self) -> Distribution:
+    def _lines(self) -> list[tuple[Distribution | int, Distribution]]:
+        return [(self.count, self.severity)]
+
+    def _target(self) -> Target:
+        return OF_COMPOUNDS
+
+    def _by_convolution(self) -> Distribution:
         if isinstance(self.severity, Constant):
             return self.count * self.severity.value
         severity = Measure.of(Part(self.severity), self._precision.no_finer_than([Part(self.severity)]))
@@ -107,6 +114,8 @@ class _RandomSum(WithCumulants):
         log_zero = float(severity.mass(at(0), True)[0])
         if log_zero == -math.inf:
             return float(count.mass(at(0), True)[0])
+        if "_log_generating_function" in self.count._dk_inheritance.claims and log_zero > -1:
+            return float(self.count._log_generating_function(np.expm1([log_zero]))[0])
         query = Query(lambda n: (np.where(n > 0, n * log_zero, 0.0), np.ones_like(n)), "the mass at zero")
         total = expectation(count.law, query)
         return min(float(np.log(total.value)) + total.log_unit, 0.0)

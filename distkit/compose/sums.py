@@ -1,7 +1,9 @@
 """Sums of independent distributions."""
 
+import collections
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Iterator
 
@@ -12,12 +14,16 @@ from numpy.random import Generator
 from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
-from distkit.compose.cumulants import WithCumulants, cumulant
+from distkit.compose.cumulants import cumulant
+from distkit.compose.fft.claims import as_line
+from distkit.compose.fft.sweep import OF_COMPOUNDS, OF_SUMS, Target
 from distkit.compose.kinds import Kind, as_kind, common_kind, kind_of
 from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part, at
-from distkit.compose.shifted import MAX_SHIFTS, Shifted
+from distkit.compose.shifted import MAX_SHIFTS, Shifted, count_shifts
 from distkit.compose.tabulated import as_law, numeric_limits
+from distkit.compose.totals import Total
+from distkit.compose.transformed import Transformed
 from distkit.compose.wide_sum import WideSum
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL, lattice_ends
 from distkit.distribution.base import Continuous, Distribution
@@ -77,11 +83,10 @@ def _closed_sum(first: Distribution, second: Distribution) -> Distribution | Non
 
 
 @attrs.frozen(slots=False, repr=False)
-class Sum(WithCumulants):
+class Sum(Total):
     terms: tuple[Distribution, ...]
 
     _has_density, _dk_rtol = True, 1e-8
-    _dk_method_name = "numeric convolution"
 
     def __attrs_post_init__(self) -> None:
         """`add` sets the kind, since a look at every term would make a long sum quadratic."""
@@ -114,7 +119,21 @@ class Sum(WithCumulants):
             return functools.reduce(np.add, terms)
         return functools.reduce(lambda a, b: spacing.rounded(a + b, np.abs(a) + np.abs(b)), terms)
 
-    def _build(self) -> Distribution:
+    def _lines(self) -> list[tuple[Distribution | int, Distribution]]:
+        counts, distinct = collections.Counter(map(id, self.terms)), {id(term): term for term in self.terms}
+        return [line for key, term in distinct.items() for line in _lines_of(term, counts[key])]
+
+    def _target(self) -> Target | None:
+        """A few atoms plus one density are exact as they are. Without a compound, atoms must round as the draws do."""
+        if any(not isinstance(count, int) for count, _ in self._lines()):
+            return OF_COMPOUNDS
+        parts = self._parts
+        atomic = [part for part in parts if part.law.is_atomic]
+        if self._has_atoms or (len(parts) - len(atomic) == 1 and math.prod(map(count_shifts, atomic)) <= 2**10):
+            return None
+        return OF_SUMS if _PRECISION.no_finer_than(parts).rtol < OF_SUMS.rtol else OF_COMPOUNDS
+
+    def _by_convolution(self) -> Distribution:
         atomic = [part.dist for part in self._parts if part.law.is_atomic]
         others = [part.dist for part in self._parts if not part.law.is_atomic]
         if not others:
@@ -140,6 +159,17 @@ class Sum(WithCumulants):
         first, second, last = self.terms[0], self.terms[1], self.terms[-1]
         is_long = len(self.terms) > 16  # as for an array
         return f"({first!r} + {second!r} + ... + {last!r})" if is_long else f"({' + '.join(map(repr, self.terms))})"
+
+
+def _lines_of(term: Distribution, copies: int) -> list[tuple[Distribution | int, Distribution]]:
+    """Sums and compounds are opened up, also under a factor such as a quota share, so that none needs a table."""
+    inner, (scale, shift) = (
+        (term.base, line) if isinstance(term, Transformed) and (line := as_line(term)) else (term, (1, 0))
+    )
+    if not (isinstance(inner, Total) and inner._dk_inheritance.is_plain) or Part(inner).law.is_atomic:
+        return [(copies, term)]
+    lines = [(count, claim if scale == 1 else scale * claim) for count, claim in inner._lines()]
+    return (lines + [(1, Constant(shift))] * bool(shift)) * copies
 
 
 def _convolve(terms: tuple[Distribution, ...]) -> Distribution:

@@ -99,6 +99,9 @@ class Contract:
     def _generating_function(self, z: Any, /) -> Any:
         """For a count N, E z^N in few products of `z`, which has `*`, whole powers and `polynomial`. Or None."""
 
+    def _log_generating_function(self, d: Any, /) -> Any:
+        """For a count N, log E (1 + d)^N on a real or complex array, with no cancellation where d is small."""
+
     @classmethod
     def _likeliest(cls, data: Array, fixed: dict[str, Any], /) -> dict[str, Any] | None:
         """The parameters of greatest likelihood for complete data, given those `fixed`, in closed form. Or None."""

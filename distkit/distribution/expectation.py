@@ -30,6 +30,8 @@ _LAST_SUBTRACTED = 2e-15
 _LOSSY_PROBE = np.array([1.37e-14, 1.370001e-14, 1e-11])
 #: This many atoms get panel edges of their own.
 _MAX_STEPS = 10_000
+#: A search around a breakpoint takes a millisecond. More than these are only edges between panels.
+_FEW_BREAKPOINTS = 16
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
 
@@ -61,7 +63,7 @@ def attempt(law: Law, query: Query) -> Integral:
     is_rough = law.lattice and law.has_density and law.mass.is_rough_beyond
     if is_rough or (law.lattice and query.search):
         return _with_isolated_terms(law, query, is_rough)
-    return _by_refining(law, query)
+    return by_refining(law, query)
 
 
 def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
@@ -72,7 +74,7 @@ def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
     found = Isolated.find(terms, weight, ends, law.quartiles[1], whole=MAX_TERMS, most=MAX_TERMS, rtol=query.rtol / 10)
     # Summation by parts takes differences, which reach one term further down.
     edges = found.edges if law.has_density else np.append(found.edges, found.starts - LEAF)
-    total = _by_refining(law, attrs.evolve(query, edges=edges))
+    total = by_refining(law, attrs.evolve(query, edges=edges))
     if found.log_doubt > total.log_unit + np.log(total.rtol * total.size):
         raise NumericalError(
             f"{query.what} of {law.owner_name} did not converge: the function is not smooth, and counts beyond the "
@@ -81,10 +83,10 @@ def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
     return total
 
 
-def _by_refining(law: Law, query: Query) -> Integral:
+def by_refining(law: Law, query: Query) -> Integral:
     if query.window is None and is_tabulated(law):
-        return with_far_tails(law, query, lambda query: _by_refining(law, query))
-    if (rule := law.plan.steps["expect"].rule) is Rule.OVER_DENSITY:
+        return with_far_tails(law, query, lambda query: by_refining(law, query))
+    if (rule := law.plan.steps["expect"].rule) is Rule.OVER_DENSITY or (rule is Rule.THROUGH_PARTS and law.has_density):
         return over_density(law, query)
     if law.lattice or not (law.keeps_digits("cdf") and law.keeps_digits("sf")):
         query = attrs.evolve(query, rtol=max(query.rtol, _TAILS_RTOL))
@@ -107,7 +109,8 @@ def without_search(law: Law, query: Query, is_safe: bool = False) -> Integral | 
         return total
     if law.is_atomic:
         return over_atoms(law, query)
-    if is_safe or (law.is_smooth and not query.search and not _has_pole(law, query.g)):
+    is_smooth = law.is_smooth and not query.search and query.breakpoints.size <= _FEW_BREAKPOINTS
+    if is_safe or (is_smooth and not _has_pole(law, query.g)):
         return by_double_exponential(law, with_masses, query.breakpoints)
     return None
 
@@ -121,7 +124,10 @@ def _has_pole(law: Law, g: Signed) -> bool:
 
 def over_density(law: Law, query: Query, power_tails: list[PowerTail] | None = None) -> Integral:
     region = law.mass.region
-    region = attrs.evolve(region, hints=np.append(region.hints, query.breakpoints))
+    if query.breakpoints.size <= _FEW_BREAKPOINTS:
+        region = attrs.evolve(region, hints=np.append(region.hints, query.breakpoints))
+    else:
+        region = attrs.evolve(region, edges=np.append(region.edges, query.breakpoints))
     integrand = weighted(query.g, law.function("logpdf"), law.lattice, query.what)
     return query.integrate(integrand, region, power_tails=power_tails, pole_allowed=True)
 

@@ -24,7 +24,15 @@ INTERNAL = (
 #: Attributes and closed forms that are true of one set of formulas, and so are dropped with them.
 CLAIMS = (
     *("_cost", "_is_smooth", "_points_are_kinks"),
-    *("_plus", "_affine", "_generating_function", "_likeliest", "_likeliest_ends", "_with_quantiles"),
+    *(
+        "_plus",
+        "_affine",
+        "_generating_function",
+        "_log_generating_function",
+        "_likeliest",
+        "_likeliest_ends",
+        "_with_quantiles",
+    ),
 )
 
 #: The tail that each quantile inverts.

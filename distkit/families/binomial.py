@@ -100,6 +100,9 @@ class Binomial(Discrete):
     def _generating_function(self, z: Any, /) -> Any:
         return z.polynomial([1 - self.p, self.p]) ** self.n
 
+    def _log_generating_function(self, d: Any, /) -> Any:
+        return self.n * scipy.special.log1p(self.p * d) if self.n else 0 * d
+
     def _mean(self) -> float:
         return self.n * self.p
 

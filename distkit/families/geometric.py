@@ -84,6 +84,9 @@ class Geometric(Discrete):
             power = power * power if log_odds > -45 else power
         return total
 
+    def _log_generating_function(self, d: Any, /) -> Any:
+        return scipy.special.log1p(d) - scipy.special.log1p(-d * ((1 - self.p) / self.p))
+
     def _mean(self) -> float:
         return 1 / self.p
 

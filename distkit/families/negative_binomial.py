@@ -94,6 +94,9 @@ class NegativeBinomial(Discrete):
         same_odds = isinstance(other, NegativeBinomial) and other.p == self.p
         return NegativeBinomial(successes=self.successes + other.successes, p=self.p) if same_odds else None
 
+    def _log_generating_function(self, d: Any, /) -> Any:
+        return -self.successes * scipy.special.log1p(-d * ((1 - self.p) / self.p))
+
     def _mean(self) -> float:
         return self.successes * (1 - self.p) / self.p
 

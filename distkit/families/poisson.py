@@ -98,6 +98,9 @@ class Poisson(Discrete):
         masses = Poisson(self.rate / 2**halvings).pmf(np.arange(60))
         return z.polynomial(masses[masses > 1e-18 / 2**halvings]) ** 2**halvings
 
+    def _log_generating_function(self, d: Any, /) -> Any:
+        return self.rate * d
+
     def _mean(self) -> float:
         return self.rate
 
