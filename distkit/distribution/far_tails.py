@@ -21,6 +21,8 @@ from distkit.numerics.arrays import Array
 _REACH, _MISPLACED = 1e-4, 1e-7
 #: The exponent is measured over three steps, in each of which the tail falls by this factor.
 _STEP = 100.0
+#: A tail with a greater exponent may fall in stairs, which no exponent predicts, so its table is used one step farther.
+_LIGHT = 6.0
 #: An exponent that changes by less than this share from one step to the next is a power law's.
 _SETTLED = 0.02
 #: What is promised of a sum and of a compound, and a tolerance of their tables that lies between the two.
@@ -107,13 +109,13 @@ class _FarTail:
         limits = law.limits(side.tail_name)
         if limits.log is None or math.isfinite(side.ends[0]):
             return None
-        least = max(limits.log.least * _REACH, 1e4 * limits.noise)
-        x = side.without_inverter.block(min(least, 1e-7) * _STEP ** np.array([3.0, 2, 1, 0]))
+        least, centre = max(limits.log.least * _REACH, 1e4 * limits.noise), law.quartiles[1]
+        x = side.without_inverter.block(min(least, 1e-7) * _STEP ** np.array([3.0, 2, 1, 0, -1]))
+        is_light = abs(x[3] - centre) < abs(x[2] - centre) * _STEP ** (1 / _LIGHT)
+        x = x[1:] if is_light and least / _STEP > 1e4 * limits.noise else x[:-1]
         masses = law.function(side.tail_name)(x)
         noise = 2 * limits.table_rtol + _MISPLACED + limits.noise / least
-        return cls(
-            1 if side.upper else -1, law.quartiles[1], x, masses, noise, limits.log.least * law.spread * _SUM_RTOL
-        )
+        return cls(1 if side.upper else -1, centre, x, masses, noise, limits.log.least * law.spread * _SUM_RTOL)
 
     @property
     def distances(self) -> Array:
@@ -134,7 +136,9 @@ class _FarTail:
             # The tail steepens, so one that kept its exponent would overstate it, or even make it diverge.
             decay = exponent - (logs[-1] - logs[-2]) / steps[-1]
             rest = Integral.of_terms(logs[-1:] + np.log(self.masses[-1] * exponent / abs(decay)), sign[-1:])
-            return attrs.evolve(rest, error=min(doubt / decay, 1.0) if decay > 0 else math.inf)
+            # Only what g gains beyond that point is in doubt, but stairs can make that several times too small.
+            gained = min(4 * abs(1 - decay / exponent), 1.0)
+            return attrs.evolve(rest, error=gained * min(doubt / decay, 1.0) if decay > 0 else math.inf)
         rest, steeper = self._under_pareto(query, exponent), self._under_pareto(query, exponent + doubt)
         if rest.size == math.inf:
             return rest if is_power_law and steeper.size == math.inf else attrs.evolve(rest, error=math.nan)

@@ -236,7 +236,8 @@ class Claim:
         #: A rough likeness on a few points, with somewhat wider tails; and the least value that each stands for.
         self.points, self.masses = x - origin, np.concatenate([self.atoms[1], *(each.on_edges for each in found)])
         self.least = np.concatenate([self.atoms[0], *(np.append(e.edges[:1], e.edges[:-1]) for e in found)]) - origin
-        self._edges = [each.fine_edges - origin for each in found]
+        # These stay where they are: a shift would round away the finest intervals, beside a pole at zero.
+        self._edges = [each.fine_edges for each in found]
         self._weights: dict[float, tuple[float, Weights, float]] = {}
 
     def tail(self, y: Array, upper: bool) -> Array:
@@ -259,19 +260,21 @@ class Claim:
 
     def density_weights(self, step: float, cutoff: float) -> tuple[Weights, float]:
         """The density up to about `cutoff` on a grid, and the mass beyond."""
-        cutoff = min(cutoff, self.top)
+        cutoff, origin = min(cutoff, self.top), self.origin
         if self._weights.get(step, (-math.inf,))[0] < cutoff:
             found = []
             for density, edges in zip(self.densities, self._edges, strict=True):
-                if edges[0] < (stop := min(edges[-1], cutoff)):
-                    nodes = step * np.arange(math.ceil(edges[0] / step), stop / step)
+                stop = edges[-1] if cutoff == self.top else min(edges[-1], cutoff + origin)
+                if edges[0] < stop:
+                    nodes = origin + step * np.arange(math.ceil((edges[0] - origin) / step), (stop - origin) / step)
+                    nodes = nodes.clip(edges[0], stop)
                     cuts = np.sort(np.concatenate([edges[edges < stop], nodes, [stop]]), kind="stable")
                     for span in spans(cuts.size - 1):
                         width = cuts[1:][span] - cuts[span]
                         y = cuts[span] + width * _ROUGH[0]
-                        masses = np.nan_to_num(density(y + self.origin) * (width * _ROUGH[1]), posinf=0.0)
-                        found.append(Weights.of(y / step, masses))
-            lost = float(self.tail(np.array([cutoff + self.origin]), True)[0]) if cutoff < self.top else 0.0
+                        masses = np.nan_to_num(density(y) * (width * _ROUGH[1]), posinf=0.0)
+                        found.append(Weights.of((y - origin) / step, masses))
+            lost = float(self.tail(np.array([cutoff + origin]), True)[0]) if cutoff < self.top else 0.0
             self._weights = {step: (cutoff, Weights.total(found), lost)}
         reach, weights, lost = self._weights[step]
         if reach == cutoff:

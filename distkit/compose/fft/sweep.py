@@ -17,7 +17,8 @@ from distkit.numerics.steps import merged, running_sum
 #: The rounding of a tail, as a share of the tilted total. Less than this may wrap around the grid, too.
 _NOISE = 4e-16
 #: Tails are followed to this share of the least that is promised, since an expected value rests on them.
-_DEPTH = 1e-5
+#: A heavy tail can be continued as a power law, so it needs less.
+_DEPTH, _HEAVY_DEPTH = 1e-7, 1e-5
 #: A smaller grid is hardly quicker, and seldom accurate.
 _FIRST_SIZE = 2**11
 #: A heavy tail takes a window for each factor of 30 or so, and the approach to a lower end the same.
@@ -69,7 +70,6 @@ class Sweep:
 
     def __init__(self, lines: list[Line], exact: ExactPart, weight: float, target: Target) -> None:
         self.lines, self.exact, self.weight, self.target = lines, exact, weight, target
-        self.deepest = target.least * _DEPTH
         #: The sum is surely above this. It is 0 unless a random number of claims can be negative.
         self._floor = sum((3 * line.mean_count + 60) * min(line.claim.bottom, 0.0) for line in lines)
         self._spread = math.sqrt(sum(self._variance(line) for line in lines))
@@ -90,15 +90,19 @@ class Sweep:
         return x
 
     @lazy
+    def deepest(self) -> float:
+        return self.target.least * (_HEAVY_DEPTH if self._is_heavy else _DEPTH)
+
+    @lazy
     def top(self) -> float:
         return self.bound(self.deepest)
 
     @lazy
     def _is_heavy(self) -> bool:
         """With an exponent below 6, a moment can rest on the whole of the tail."""
-        tails = self.deepest, self.target.least
+        tails = self.target.least * _HEAVY_DEPTH, self.target.least
         largest, usual = (max(self._claim_size(line, tail) for line in self.lines) for tail in tails)
-        return bool(largest > usual * _DEPTH ** (-1 / 6))
+        return bool(largest > usual * _HEAVY_DEPTH ** (-1 / 6))
 
     @staticmethod
     def _claim_size(line: Line, tail: float) -> float:
