@@ -5,6 +5,7 @@ from distkit.batch.batch import Batch
 from distkit.compose.atomic import Constant
 from distkit.compose.clipping import clip
 from distkit.compose.compound import Compound
+from distkit.compose.discretization import discretize
 from distkit.compose.extremes import maximum, minimum
 from distkit.compose.mixture import Mixture
 from distkit.compose.operators import exp, log
@@ -173,6 +174,7 @@ __all__ = [
     "Zipf",
     "array_key",
     "clip",
+    "discretize",
     "count",
     "estimate",
     "exp",

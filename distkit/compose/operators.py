@@ -12,6 +12,7 @@ from distkit.compose.folded import Folded
 from distkit.compose.maps import Arithmetic
 from distkit.compose.nesting import require_room
 from distkit.compose.part import Part, as_number, at, require_distribution
+from distkit.compose.products import multiply
 from distkit.compose.sums import add, has_closed_forms
 from distkit.compose.transformed import Transformed, through
 from distkit.compose.truncation import Truncated
@@ -24,10 +25,14 @@ _EXP = Arithmetic("exp", 0, True)
 
 def operate(operator: str, left: object, right: object) -> Distribution:
     if isinstance(left, Distribution) and isinstance(right, Distribution):
+        require_room(left)
+        require_room(right)
         if operator in ("+", "-"):
-            require_room(left)
-            require_room(right)
             return add(left, right if operator == "+" else _times(right, -1))
+        if operator == "/":
+            _require_no_zero(right, "dividing by X")
+        if operator in ("*", "/"):
+            return multiply(left, right, operator == "/")
         raise TypeError(
             f"X {operator} Y is not a distribution that distkit can compute; to draw from it, use "
             f'Joint({{"x": X, "y": Y}}).map(lambda d: d["x"] {operator} d["y"])'
@@ -156,6 +161,7 @@ def _by_sign(dist: Distribution, negative: Arithmetic, positive: Arithmetic, tex
     return Folded(dist, negative, positive, text)
 
 
+@quietly
 def _require_no_zero(dist: Distribution, what: str) -> None:
     part = Part(dist)
     if part.law.has_atoms and part.mass(at(0), True)[0] > -math.inf:

@@ -1,7 +1,7 @@
 """The k-th smallest of n independent draws."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import overload
 
@@ -9,9 +9,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from distkit.compose.atomic import as_distribution
 from distkit.compose.base import Composite, cached
 from distkit.compose.part import Part, require_distribution
-from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued
+from distkit.compose.unlike_order import UnlikeOrderStatistic
+from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued, Whole
 from distkit.distribution.between import log_between
 from distkit.distribution.limits import Limits
 from distkit.distribution.plan import TableSizes
@@ -31,24 +33,39 @@ def order_statistic(dist: Continuous, *, k: int, n: int) -> Continuous: ...
 def order_statistic(dist: Discrete, *, k: int, n: int) -> Discrete: ...
 @overload
 def order_statistic(dist: Distribution, *, k: int, n: int) -> RealValued: ...
+@overload
+def order_statistic(dist: Iterable[Continuous], *, k: int, n: int | None = None) -> Continuous: ...
+@overload
+def order_statistic(dist: Iterable[Discrete | Whole], *, k: int, n: int | None = None) -> Discrete: ...
+@overload
+def order_statistic(dist: Iterable[Distribution | float], *, k: int, n: int | None = None) -> RealValued: ...
 @quietly
-def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
+def order_statistic(dist: Distribution | Iterable[object], *, k: int, n: int | None = None) -> Distribution:
     """The law of the k-th smallest of n independent draws.
 
     Parameters
     ----------
-    dist : Distribution
-        The law of each draw.
+    dist : Distribution or iterable of Distribution
+        The law of every draw, or a law for each. Among those, a number stands for a `Constant`.
     k : int
         From 1, the least, to n, the greatest.
-    n : int
-        The number of draws.
+    n : int, optional
+        The number of draws. One law needs it, and a list of laws must agree with it.
 
     Examples
     --------
     >>> round(dk.order_statistic(dk.Uniform(), k=2, n=9).mean(), 9)
     0.2
+    >>> dk.order_statistic([dk.Uniform(0, 1), dk.Uniform(0, 2), dk.Uniform(0, 4)], k=2).cdf(1)
+    0.625
     """
+    if isinstance(dist, Iterable) and not isinstance(dist, Distribution):
+        dists = tuple(as_distribution(each, "each law") for each in dist)
+        if n is not None and n != len(dists):
+            raise ParameterError(f"n must be the number of laws, got n={n!r} and {len(dists)} laws")
+        return UnlikeOrderStatistic(dists, k)
+    if n is None:
+        raise ParameterError(f"order_statistic needs a list of laws, or one law and n, got only {dist!r}")
     result = OrderStatistic(require_distribution(dist, "dist"), k, n)
     for upper in (False, True):
         if (limit := Part(dist).limits(upper).quantile) and result._shapes(upper)[0] / result.n < limit.least:

@@ -93,6 +93,12 @@ class Contract:
     def _plus(self, other: Any, /) -> Any:
         """The sum with an independent `other` in closed form, or None."""
 
+    def _multiplied_by(self, other: Any, /) -> Any:
+        """The product with an independent `other` in closed form, or None."""
+
+    def _divided_by(self, other: Any, /) -> Any:
+        """The ratio to an independent `other` in closed form, or None."""
+
     def _affine(self, scale: float, shift: float, /) -> Any:
         """scale * X + shift in closed form, or None."""
 

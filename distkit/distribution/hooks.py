@@ -24,7 +24,8 @@ INTERNAL = (
 #: Attributes and closed forms that are true of one set of formulas, and so are dropped with them.
 CLAIMS = (
     *("_cost", "_is_smooth", "_points_are_kinks"),
-    *("_plus", "_affine", "_generating_function", "_likeliest", "_likeliest_ends", "_with_quantiles"),
+    *("_plus", "_multiplied_by", "_divided_by", "_affine", "_generating_function"),
+    *("_likeliest", "_likeliest_ends", "_with_quantiles"),
 )
 
 #: The tail that each quantile inverts.

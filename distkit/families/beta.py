@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -66,6 +67,9 @@ class Beta(Continuous):
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return rng.beta(self.a, self.b, count)
+
+    def _multiplied_by(self, other: Any, /) -> "Beta | None":
+        return Beta(self.a, self.b + other.b) if isinstance(other, Beta) and other.a == self.a + self.b else None
 
     def _mean(self) -> float:
         return self.a / (self.a + self.b)

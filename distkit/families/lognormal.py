@@ -56,6 +56,14 @@ class LogNormal(NormalLike):
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return rng.lognormal(self.mu, self.sigma, count)
 
+    def _multiplied_by(self, other: Any, /) -> "LogNormal | None":
+        if not isinstance(other, LogNormal):
+            return None
+        return LogNormal(mu=self.mu + other.mu, sigma=math.hypot(self.sigma, other.sigma))
+
+    def _divided_by(self, other: Any, /) -> "LogNormal | None":
+        return self._multiplied_by(LogNormal(mu=-other.mu, sigma=other.sigma)) if isinstance(other, LogNormal) else None
+
     def _affine(self, scale: float, shift: float, /) -> "LogNormal | None":
         return LogNormal(mu=self.mu + math.log(scale), sigma=self.sigma) if scale > 0 and not shift else None
 

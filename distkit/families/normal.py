@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.errors import ParameterError
+from distkit.families.cauchy import Cauchy
 from distkit.families.shared.normal_like import NormalLike
 from distkit.normals.base import NormalGenerator
 from distkit.normals.ziggurat import Ziggurat
@@ -93,6 +94,10 @@ class Normal(NormalLike):
 
     def _plus(self, other: Any, /) -> "Normal | None":
         return Normal(self.mu + other.mu, math.hypot(self.sigma, other.sigma)) if isinstance(other, Normal) else None
+
+    def _divided_by(self, other: Any, /) -> Cauchy | None:
+        are_centred = isinstance(other, Normal) and self.mu == other.mu == 0
+        return Cauchy(0.0, self.sigma / other.sigma) if are_centred else None
 
     def _affine(self, scale: float, shift: float, /) -> "Normal":
         return Normal(scale * self.mu + shift, abs(scale) * self.sigma)

@@ -1,0 +1,83 @@
+"""A law without its atoms."""
+
+import math
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distkit.compose.base import Composite, cached, thinned
+from distkit.compose.kinds import Kind
+from distkit.compose.part import Part
+from distkit.distribution.base import Continuous, Distribution
+from distkit.distribution.limits import Limits
+from distkit.numerics.arrays import Array
+from distkit.numerics.doubles import EPS
+from distkit.numerics.steps import running_sum
+
+
+def without_atoms(dist: Distribution) -> tuple[float, Distribution]:
+    """The mass that is not on atoms, and its law if there is any."""
+    part = Part(dist)
+    if part.law.is_atomic or not part.law.has_atoms:
+        return float(not part.law.is_atomic), dist
+    x, masses = part.law.atoms
+    weight = 1 - math.fsum(masses)
+    if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
+        low, high = np.append(-np.inf, x), np.append(x, np.inf)
+        rises, falls = (part.tail_before(high, upper) - part.tail(low, upper) for upper in (False, True))
+        weight = float(np.where(part.tail(low, False) < 0.5, rises, -falls).clip(0).sum())
+    return weight, BetweenAtoms(dist, weight)
+
+
+@attrs.frozen(slots=False, repr=False)
+class BetweenAtoms(Composite):
+    base: Distribution
+    weight: float
+
+    _has_atoms = _dk_is_atomic = False
+    _has_density = True
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return Continuous
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return Part(self.base).low, Part(self.base).high
+
+    @property
+    def points(self) -> ArrayLike:
+        law = Part(self.base).law
+        return thinned(np.append(law.points, law.atoms[0][np.argsort(-law.atoms[1])[:50]]))
+
+    @cached
+    def _beyond(self) -> tuple[Array, Array]:
+        masses = Part(self.base).law.atoms[1]
+        return running_sum(masses), running_sum(masses[::-1])[::-1]
+
+    def on_atoms(self, x: Array, upper: bool) -> Array:
+        """What is taken off the base's tail, and so leaves its rounding behind."""
+        return self._beyond[upper][Part(self.base).law.atoms[0].searchsorted(x, side="right")]
+
+    def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        base, on_atoms = Part(self.base), self.on_atoms(x, upper)
+        tail = ((base.tail(x, upper) - on_atoms) / self.weight).clip(0, 1)
+        return np.where(on_atoms > 0, np.log(tail), base.tail(x, upper, True) - math.log(self.weight)) if log else tail
+
+    def _density(self, x: Array, log: bool) -> Array:
+        density = Part(self.base).density(x, log)
+        return density - math.log(self.weight) if log else density / self.weight
+
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
+        return Limits.combine([(1 / self.weight, Part(self.base).limits(upper))])
+
+    def _describe(self) -> str:
+        return repr(self.base)
+
+
+def noise_in_tail(part: Part, x: Array, upper: bool) -> Array:
+    """The absolute error of a tail, from what was subtracted to get it."""
+    noise = np.full_like(x, part.limits(upper).noise)
+    if isinstance(dist := part.dist, BetweenAtoms):
+        noise += 4 * EPS * dist.on_atoms(x, upper) / dist.weight
+    return noise
