@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, cached, thinned
+from distkit.compose.base import Composite, Rewritten, cached, thinned
 from distkit.compose.kinds import Kind
+from distkit.compose.mixture import Mixture, WeightedChoice
 from distkit.compose.part import Part
 from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.limits import Limits
@@ -21,6 +22,10 @@ def without_atoms(dist: Distribution) -> tuple[float, Distribution]:
     part = Part(dist)
     if part.law.is_atomic or not part.law.has_atoms:
         return float(not part.law.is_atomic), dist
+    if pieces := _pieces(dist):
+        weights, dists = zip(*pieces, strict=True)
+        rest = Mixture(dists, weights) if len(dists) > 1 else dists[0]
+        return sum(weights), BetweenAtoms(dist, sum(weights), rest)
     x, masses = part.law.atoms
     weight = 1 - math.fsum(masses)
     if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
@@ -30,10 +35,22 @@ def without_atoms(dist: Distribution) -> tuple[float, Distribution]:
     return weight, BetweenAtoms(dist, weight)
 
 
+def _pieces(dist: Distribution) -> list[tuple[float, Distribution]]:
+    """If it is a mixture, or is rewritten as one: its components without their atoms."""
+    while isinstance(dist, Rewritten):
+        dist = dist._equivalent.dist
+    if not isinstance(dist, WeightedChoice):
+        return []
+    pieces = [(math.exp(log), *without_atoms(part.dist)) for log, part in dist._log_shares]
+    return [(share * weight, rest) for share, weight, rest in pieces if share * weight]
+
+
 @attrs.frozen(slots=False, repr=False)
 class BetweenAtoms(Composite):
     base: Distribution
     weight: float
+    #: The same law, if it can be had without subtracting the atoms.
+    direct: Distribution | None = None
 
     _has_atoms = _dk_is_atomic = False
     _has_density = True
@@ -60,11 +77,15 @@ class BetweenAtoms(Composite):
         return self._beyond[upper][Part(self.base).law.atoms[0].searchsorted(x, side="right")]
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
+        if self.direct is not None:
+            return Part(self.direct).tail(x, upper, log)
         base, on_atoms = Part(self.base), self.on_atoms(x, upper)
         tail = ((base.tail(x, upper) - on_atoms) / self.weight).clip(0, 1)
         return np.where(on_atoms > 0, np.log(tail), base.tail(x, upper, True) - math.log(self.weight)) if log else tail
 
     def _density(self, x: Array, log: bool) -> Array:
+        if self.direct is not None:
+            return Part(self.direct).density(x, log)
         density = Part(self.base).density(x, log)
         return density - math.log(self.weight) if log else density / self.weight
 

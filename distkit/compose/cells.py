@@ -20,6 +20,7 @@ from distkit.numerics.arrays import Array
 from distkit.numerics.decimals import ULPS, Spacing
 from distkit.numerics.doubles import HUGE, ulp
 from distkit.numerics.elementwise import branch, patch
+from distkit.numerics.gauss import exponential_mean
 from distkit.numerics.logs import log1mexp
 from distkit.numerics.polynomials import transform
 
@@ -27,6 +28,8 @@ from distkit.numerics.polynomials import transform
 _RTOL = 1e-12
 #: This many steps out, a lattice's masses are level over a cell, and a double hardly tells a place within one.
 _LEVEL_FROM = 2.0**40
+#: Across a cell in which the log tail falls this far, all but 1e-13 of its integral over the half-line lies within.
+_STEEP = 30.0
 
 
 @attrs.frozen
@@ -58,7 +61,7 @@ class Grid:
 
 @attrs.frozen(slots=False, repr=False)
 class Cells(Composite):
-    """The number of steps. `base` has no atoms, or is a lattice too long to list.
+    """The number of steps. `base` has no atoms, or is a lattice too long to list and the step is whole.
 
     Cell k runs from multiple k to k + 1. Each tail is the mean of the base's tail over a cell.
     """
@@ -79,7 +82,7 @@ class Cells(Composite):
 
     @property
     def points(self) -> Array:
-        return np.rint(np.asarray(super().points) / self.grid.step)
+        return np.rint(np.asarray(super().points) / self.grid.step)  # type: ignore[no-any-return]
 
     def _dk_kinks(self) -> Array:
         return np.unique(np.floor(super()._dk_kinks() / self.grid.step)[:, None] + np.arange(3))
@@ -100,24 +103,21 @@ class Cells(Composite):
         cells, index = np.unique(np.append(k, k - 1), return_inverse=True)
         down, up = self._shares(cells)
         mass = down[index[: k.size]] + up[index[k.size :]]
-        return patch(logs := np.log(mass), logs < LOG_FAR_TAIL, self._far_log_mass, k) if log else mass
+        return patch(logs := np.log(mass), logs < LOG_FAR_TAIL, self._far_log_mass, k, logs) if log else mass
 
-    def _far_log_mass(self, k: Array) -> Array:
-        def difference(k: Array, upper: bool) -> Array:
-            smaller, larger = np.sort([self._log_mean_tail(k - back, upper) for back in (0, 1)], axis=0)
+    def _far_log_mass(self, k: Array, logs: Array) -> Array:
+        def by_tails(k: Array, upper: bool) -> Array:
+            cells, index = np.unique(np.append(k, k - 1), return_inverse=True)
+            smaller, larger = np.sort(self._log_mean_tail(cells, upper)[index].reshape(2, -1), axis=0)
             return np.where(larger > smaller, larger + log1mexp(smaller - larger), -np.inf)
 
-        def by_tails(k: Array) -> Array:
-            above = base.tail(self.grid.at(k), False) > 0.5
-            return branch(above, lambda k: difference(k, True), lambda k: difference(k, False), k)
-
-        # Where the density is level over both cells, or the doubles are too coarse for them, the tails would cancel.
         base, x = Part(self.base), self.grid.at(k + np.array([[-1], [0], [1]]))
-        logs = (base.mass(np.rint(x).ravel(), True) if base.law.lattice else base.density(x.ravel(), True)).reshape(
-            3, -1
-        )
-        is_level = np.ptp(logs, axis=0) <= 1e-5 + 1e-6 * np.abs(logs[1]) * (np.abs(k) > 1e9)
-        return patch(logs[1] + math.log(self.grid.step), ~is_level, by_tails, k)
+        heights = (base.mass if base.law.lattice else base.density)(x.reshape(-1), True).reshape(3, -1)
+        # Where the density is level over both cells, the tails would cancel.
+        is_level = np.ptp(heights, axis=0) <= 1e-5 + 1e-11 * np.abs(heights[1])
+        for upper in (False, True):
+            logs = patch(logs, ~is_level & (base.tail(x[1], upper) < 1e-250), by_tails, k, upper)
+        return np.where(is_level, heights[1] + math.log(self.grid.step), logs)
 
     def _shares(self, k: Array) -> Array:
         """The mass that each cell gives to its lower end, and in a second row to its upper end."""
@@ -169,8 +169,8 @@ class Cells(Composite):
             near = np.flatnonzero(np.abs(k) < _LEVEL_FROM)
             sums = np.exp(log_integrals(Integrand.positive(log_terms, True), edges[near], _RTOL)[0])
             shares[(k[near] % 2 != odd).astype(np.intp), near] = sums
-        far = np.abs(k) >= _LEVEL_FROM
-        shares[:, far] = step / 2 * base.mass(np.rint([low[far], high[far]]).reshape(-1)).reshape(2, -1)
+        if (far := np.abs(k) >= _LEVEL_FROM).any():
+            shares[:, far] = step / 2 * base.mass(np.append(low[far], high[far])).reshape(2, -1)
         return shares
 
     def _log_mean_tail(self, k: Array, upper: bool) -> Array:
@@ -179,11 +179,33 @@ class Cells(Composite):
         if base.law.lattice:
             tail = base.tail(high if upper else low, upper, True)
             return np.logaddexp(tail, np.log(self._shares(k)[int(upper)]))  # type: ignore[no-any-return]
+        start, stop = (low, high) if upper else (high, low)
+        first = base.tail(start, upper, True)
+        fall = first - base.tail(stop, upper, True)
+
+        def if_steep(start: Array, stop: Array, first: Array, fall: Array) -> Array:
+            """Far out a tail is nearly exponential, where Laguerre's rule is many times as quick as refining."""
+
+            def excess(u: Array) -> Array:
+                x = start + (stop - start) * u / fall
+                return np.exp(base.tail(x.reshape(-1), upper, True).reshape(x.shape) - first + u)
+
+            rough, fine = (np.log(exponential_mean(excess, count, start) / fall) for count in (6, 10))
+            return np.where(np.abs(rough - fine) < _RTOL * np.abs(first), first + fine, np.nan)
+
+        # Beyond e^-1e13, the fall across a cell does not show in the log.
+        logs = np.where((first < -1e13) | (high == low), first, np.nan)
+        is_steep = np.isnan(logs) & (first < LOG_FAR_TAIL) & (fall > _STEEP) & (fall < np.inf)
+        logs = patch(logs, is_steep, if_steep, start, stop, first, fall)
+        return patch(logs, np.isnan(logs), self._integrated, low, high, upper)
+
+    def _integrated(self, low: Array, high: Array, upper: bool) -> Array:
+        base = Part(self.base)
         # With the ends of the support as edges, a tail that starts just inside a cell is seen.
         edges = np.column_stack([low, np.clip(base.low, low, high), np.clip(base.high, low, high), high])
         rtol = max(_RTOL / 10, base.limits(upper).table_rtol)
         logs, error = log_integrals(Integrand.positive(lambda x: base.tail(x, upper, True), False), edges, rtol)
-        logs = np.where(high > low, logs - np.log(high - low), base.tail(low, upper, True))
+        logs = logs - np.log(high - low)
         limit = base.limits(upper).log
         noise = 100 * noise_in_tail(base, low if upper else high, upper) + (limit.least if limit else 0.0) * 1e-8
         if (failed := (error > 1e3 * rtol) & (error * np.exp(logs) > noise + 1e-300)).any():
@@ -196,7 +218,7 @@ class Cells(Composite):
 
 @cache
 def _rules() -> tuple[Array, Array]:
-    """Nodes on [0, 1], and the weights of both shares: by Lobatto's rule on five, which sees the ends, and Gauss's on six."""
+    """Nodes on [0, 1], and both shares' weights: by Lobatto's rule on five, which sees the ends, and Gauss's on six."""
     gauss, weights = np.polynomial.legendre.leggauss(6)
     nodes = (np.append([0, -1, 1, -math.sqrt(3 / 7), math.sqrt(3 / 7)], gauss) + 1) / 2
     rules = np.pad(np.array([64, 9, 9, 49, 49]) / 180, (0, 6)), np.pad(weights / 2, (5, 0))

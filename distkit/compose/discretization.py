@@ -1,6 +1,5 @@
 """Moving a law onto the multiples of a step, with its mean kept."""
 
-import math
 from decimal import Decimal
 from typing import overload
 
@@ -15,7 +14,7 @@ from distkit.compose.between_atoms import without_atoms
 from distkit.compose.cells import Cells, Grid
 from distkit.compose.kinds import Kind
 from distkit.compose.mixture import Mixture
-from distkit.compose.part import Part, as_number, require_distribution
+from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.distribution.base import Discrete, Distribution, RealValued, Scalar, Whole
 from distkit.distribution.limits import Limits
 from distkit.errors import NumericalError, ParameterError
@@ -87,7 +86,9 @@ class Discretized(Rewritten):
         try:
             x, masses = base.law.atoms
         except NumericalError:
-            if not base.law.lattice:
+            if base.law.lattice and grid.locate(at(1))[1][0] == 0:  # every whole number is a multiple already
+                return self.base
+            if not base.law.lattice or self.step % 1:
                 raise
             return Cells(self.base, grid) * self.step
         cell, share = grid.locate(x)

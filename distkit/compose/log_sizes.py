@@ -32,6 +32,8 @@ _DEPTHS = 670 / 1.2 ** np.arange(20)
 _LAST_LOG = 690.0
 #: A difference of tails below this share of them has under twelve digits, and the density is integrated instead.
 _THIN = 1e-3
+#: The mass that a table may misplace, as a share of its tolerance.
+_PAST_A_TABLE = 1e-11
 #: The most kinks that a table is given. Its refinement finds any others that matter.
 _MAX_KINKS = 48
 #: The most that the log of a tail falls in a panel that is integrated over.
@@ -47,7 +49,7 @@ class Effort:
     def floor(self, t: Array, weight: float, low: float) -> Array:
         """The tail that is too small to follow, at t from the median."""
         shrinks = self.is_deep and low == -math.inf
-        return np.maximum(min(NEGLIGIBLE / weight, 1e-6) * np.exp(np.minimum(t, 0) * shrinks), 1e-302)
+        return np.maximum(min(NEGLIGIBLE / weight, 1e-6) * np.exp(np.minimum(t, 0) * shrinks), 1e-302)  # type: ignore[no-any-return]
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -86,15 +88,18 @@ class LogSize:
 def log_size(part: Part, sign: int, inverted: bool, unit: float, effort: Effort) -> LogSize | None:
     """Of sign * X / unit where that is positive, or of its reciprocal. X has no atoms."""
     side, way = _Side(part, sign, unit), -1 if inverted else 1
-    if not side.weight > NEGLIGIBLE:
+    if not (side.weight > NEGLIGIBLE and max(sign * part.low, sign * part.high) > 0):
         return None
+    # A part that is itself a table is rough far beyond the tail that it promises.
+    misplaced = part.limits(True).table_rtol * _PAST_A_TABLE
+    rough = 0.0 if part.low < 0 < part.high else misplaced, misplaced
 
     def logs(x: Array) -> Array:
         return way * np.log(np.maximum(sign * x, 0) / unit)
 
     def tails(t: Array, upper: bool) -> tuple[Array, Array]:
         tail, noise = (side.outer if upper != inverted else side.inner)(way * t)
-        return tail / side.weight, noise / side.weight
+        return tail / side.weight, (noise + rough[upper != inverted]) / side.weight
 
     # Where the law of a part with atoms ends, and roughly where its mass lies, shows in its own quantiles.
     whole = Part(part.dist.base) if isinstance(part.dist, BetweenAtoms) else part
@@ -109,7 +114,7 @@ def log_size(part: Part, sign: int, inverted: bool, unit: float, effort: Effort)
     kinks = logs(np.concatenate([part.law.points, part.law.kinks[:: part.law.kinks.size // 1000 + 1], ends]))
     kinks, brackets = np.unique(kinks[np.isfinite(kinks)]), logs(np.concatenate(quantiles))
     brackets = np.concatenate([brackets[np.isfinite(brackets)], kinks, np.outer([-1, 1], 4.0 ** np.arange(10)).flat])
-    noise = [each / side.weight for each in (0.0, side.outer_noise)[::way]]
+    noise = [each / side.weight for each in (rough[0], rough[1] + side.outer_noise)[::way]]
     return _fitted(
         tails,
         side.weight,
@@ -236,18 +241,19 @@ class _Side:
 
     def _integrated(self, size: Array) -> Array:
         density = Integrand.positive(lambda size: self.part.density(self.sign * size, True), False)
+        rtol = max(1e-12, self.part.limits(True).table_rtol)
 
         def in_logs(size: Array) -> Array:
             """For a pole or a root at zero."""
             logs = np.log(size)[:, None]
             edges = np.maximum(logs - np.array([np.inf, 256, 64, 16, 4, 0]), -_LAST_LOG)
-            mass = np.exp(log_integrals(Integrand.positive(self._log_density, False), edges, 1e-12, 8)[0])
-            return mass + self._power_law(at(-_LAST_LOG), -1)  # type: ignore[no-any-return]
+            mass = np.exp(log_integrals(Integrand.positive(self._log_density, False), edges, rtol, 8)[0])
+            return mass + self._power_law(at(-_LAST_LOG), -1)
 
         if not np.isfinite(density.log(at(0))[0]):
             return in_logs(size)
         logs, error = log_thin_probability(density, np.zeros_like(size), size)
-        return patch(np.exp(logs), ~(error < 1e-11), in_logs, size)
+        return patch(np.exp(logs), ~(error < 10 * rtol), in_logs, size)
 
     def _power_law(self, logs: Array, way: int) -> Array:
         """The mass further out than sizes that no double holds, toward infinity (1) or zero (-1)."""

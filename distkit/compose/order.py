@@ -24,6 +24,7 @@ from distkit.numerics import beta
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import EPS, TINY
 from distkit.numerics.elementwise import branch, patch
+from distkit.numerics.logs import log1mexp
 from distkit.parameters import positive_count
 
 
@@ -144,6 +145,13 @@ class OrderStatistic(Composite):
         return logs if log else np.exp(logs)
 
     def _mass(self, x: Array, log: bool) -> Array:
+        def far_out(x: Array, log_atom: Array, side: bool) -> Array:
+            """Where the base's tail underflows, that of the statistic is a power of it."""
+            base, (a, b) = Part(self.base), self._shapes(side)
+            log_tail = base.tail_before(x, True, True) if side else base.tail(x, False, True)
+            share = log1mexp(a * log1mexp(np.minimum(log_atom - log_tail, 0)))
+            return a * log_tail + share - math.log(a) - beta.log_beta(a, b)
+
         def from_side(x: Array, side: bool) -> Array:
             base = Part(self.base)
             ends = np.sort([base.tail(x, side), base.tail_before(x, side)], axis=0)
@@ -153,7 +161,7 @@ class OrderStatistic(Composite):
             mean_density = np.where(
                 width > 0, log_between(rank.law, *ends) - np.log(width), rank.density(ends[0], True)
             )
-            logs = log_atom + mean_density
+            logs = patch(log_atom + mean_density, np.log(ends[1]) < LOG_FAR_TAIL, far_out, x, log_atom, side)
             return np.where(log_atom > -np.inf, logs, -np.inf)
 
         logs = self._by_side(from_side, x)

@@ -55,7 +55,7 @@ def central_moment(factors: Sequence[Distribution], order: int) -> float:
         units += [unit, size]
     if order == 2:
         return product_of_moments((), [math.sqrt(central[2]), *units], 2)
-    return central[order] / central[2] ** (order / 2) if central[2] ** 2 else math.nan  # type: ignore[no-any-return]
+    return central[order] / central[2] ** (order / 2) if central[2] ** 2 else math.nan
 
 
 def _scaled_moments(dist: Distribution, order: int) -> tuple[float, float, list[float]]:

@@ -11,10 +11,9 @@ from numpy.random import Generator
 
 from distkit.compose.atom_sums import Atoms
 from distkit.compose.atomic import Atomic, Constant
-from distkit.compose.base import cached, draws_of, is_plugged
+from distkit.compose.base import Rewritten, cached, draws_of, is_plugged
 from distkit.compose.between_atoms import without_atoms
-from distkit.compose.cumulants import WithCumulants
-from distkit.compose.kinds import Kind, as_kind, common_kind, kind_of
+from distkit.compose.kinds import as_kind, common_kind, kind_of
 from distkit.compose.log_sizes import NEGLIGIBLE
 from distkit.compose.mixture import Mixture
 from distkit.compose.nesting import note_flattened
@@ -24,8 +23,11 @@ from distkit.compose.scaled import MAX_SCALES, Scaled
 from distkit.compose.signed_tables import TABLE_RTOL, SignedTables
 from distkit.compose.sums import has_closed_forms
 from distkit.distribution.base import Continuous, Distribution
+from distkit.distribution.far_tails import with_cut_list, with_far_tails
 from distkit.distribution.limits import Limit, Limits
+from distkit.distribution.query import Query
 from distkit.errors import NumericalError
+from distkit.integrate.integral import Integral
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.steps import merged
@@ -135,7 +137,7 @@ class _Operation:
 
 
 @attrs.frozen(slots=False, repr=False)
-class Product(WithCumulants):
+class Product(Rewritten):
     factors: tuple[Factor, ...]
 
     _has_density, _dk_rtol = True, 1e-8
@@ -198,9 +200,9 @@ class Product(WithCumulants):
         low, high = self._ends[0].tolist()
         return low, high
 
-    @property
-    def _spacing_of_terms(self) -> Spacing | None:
-        return self._fold(lambda _: None, lambda *_: None)[1]
+    def _dk_spacing(self) -> Spacing | None:
+        spacing = self._fold(lambda _: None, lambda *_: None)[1]
+        return spacing if self._all_have_atoms else Spacing.of(0.0)
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._fold(lambda part: draws_of(part.dist, count, rng), _Operation.__call__)[0]
@@ -238,7 +240,7 @@ class Product(WithCumulants):
             if x.size > _FEW_BESIDE_A_LATTICE:
                 raise
         scales = x.astype(np.int64) if self._dk_lattice else x
-        return Mixture([last.dist * scale for scale in scales.tolist()], masses)
+        return Mixture([last.dist * scale for scale in scales.tolist()], masses)  # type: ignore[no-any-return]
 
     @cached
     def _multipliers(self) -> list[Distribution]:
@@ -251,6 +253,12 @@ class Product(WithCumulants):
         mean = self._dk_setup.moments.get("mean")
         return central_moment(self._multipliers, 2) if math.isfinite(mean) else abs(mean)
 
+    def _skewness(self) -> float:
+        return self._standardised(3)
+
+    def _kurtosis(self) -> float:
+        return self._standardised(4)
+
     def _standardised(self, order: int) -> float:
         if not 0 < self._dk_setup.moments.get("std") < math.inf:
             return math.nan
@@ -261,6 +269,13 @@ class Product(WithCumulants):
             return None
         moments = [dist._dk_setup.moments.moment(order) for dist in self._multipliers]
         return product_of_moments(self._multipliers, moments, order)
+
+    def _dk_expect_through_parts(self, query: Query) -> Integral:
+        law, over_table = self._dk_setup.law, super()._dk_expect_through_parts
+        if not law.is_atomic:
+            return with_far_tails(law, attrs.evolve(query, window=None), over_table, self.mean)
+        total = over_table(query)
+        return with_cut_list(law, query, total) if isinstance(self._equivalent.dist, Atomic) else total
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
         message = (

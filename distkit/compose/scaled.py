@@ -1,6 +1,5 @@
 """A product in which one factor is all atoms: the other factor, scaled by each of them."""
 
-import math
 from collections.abc import Callable
 
 import attrs
@@ -11,17 +10,21 @@ from distkit.compose.base import Composite, cached, thinned
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
 from distkit.distribution.expectation import over_density
-from distkit.distribution.query import Query
+from distkit.distribution.query import Query, weighted
 from distkit.errors import NumericalError
 from distkit.integrate.integral import Integral
-from distkit.integrate.panels import Integrand
+from distkit.integrate.panels import Integrand, fit_panels
 from distkit.integrate.quadrature import log_integrals
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 
 #: Each value costs one call of the other factor per atom, so this many make a quantile take some seconds.
 MAX_SCALES = 2**20
-#: Atoms times the panels of an expected value: about ten seconds' worth.
-_MAX_WORK = 2e7
+#: About ten seconds' worth for an expected value: of calls of the other factor, and of panels taken atom by atom.
+_MAX_WORK, _MAX_PANELS = 4e8, 2e6
+#: About how many values the search for mass takes around each hint.
+_SCAN = 2e4
+#: A user's function is first looked at on panels this wide, as a share of x. Their nodes are under 1e-3 apart.
+_LOOK = 0.01
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)
@@ -83,37 +86,65 @@ class Scaled(Composite):
     def _density(self, x: Array, log: bool) -> Array:
         weights = self.shares / np.abs(self.scales)
         total = np.add(*(self._add_up(Part(self.base).density, x, sign, weights) for sign in (-1, 1)))
-        return np.log(total) if log else total  # type: ignore[no-any-return]
+        return np.log(total) if log else total
 
     def _dk_expect_through_parts(self, query: Query) -> Integral:
-        base, law = Part(self.base), self._dk_setup.law
-        if math.isfinite(base.high - base.low) and self._marks.size < 16 and not self._poles.size:
-            return self._atom_by_atom(query, 1) + self._atom_by_atom(query, -1)
-        if self.scales.size * (law.kinks.size + law.points.size + 100) > _MAX_WORK:
+        law = self._dk_setup.law
+        work = self.scales.size * (20 * law.kinks.size + _SCAN * (law.points.size + 1))
+        if work > _MAX_WORK / 100 and not self._poles.size:
+            breaks = np.concatenate([query.breakpoints, query.window or [], self._rough_spots(query)])
+            if self.scales.size * (breaks.size + self._marks.size) <= _MAX_PANELS:
+                return self._atom_by_atom(query, breaks, 1) + self._atom_by_atom(query, breaks, -1)
+        if work > _MAX_WORK:
             raise NumericalError(
                 f"{query.what} of {self!r} is out of reach; `discretize` the atoms more coarsely, or use `estimate`"
             )
         return over_density(law, query)
 
-    def _atom_by_atom(self, query: Query, sign: int) -> Integral:
-        """The part where g has this sign. The copies of a bounded base are laid side by side, copy i from 2i to 2i + 1.
+    @cached
+    def _reach(self) -> Array:
+        """Rising quantiles of the base, beyond which nothing counts."""
+        base, tails = Part(self.base), np.array([1e-30, 1e-8, 0.01])
+        x = np.append(base.quantile(tails, False), base.quantile(tails[::-1], True)).clip(-1e290, 1e290)
+        x[[0, -1]] = np.where(np.isfinite(self.base.support), self.base.support, x[[0, -1]])
+        return x
 
-        The whole density has a jump at each end of each copy, so its integral would take quadratic time.
+    def _rough_spots(self, query: Query) -> Array:
+        """Where a user's function jumps, turns or has a narrow peak, which a single copy might step over."""
+        if not query.search:
+            return np.empty(0)
+        unit = 1e-6 * np.abs(self.scales).min() * Part(self.base).law.spread
+        reach = np.arcsinh(np.outer(self.scales, self._reach[[0, -1]]) / unit).clip(-600, 600)
+        edges = unit * np.sinh(np.linspace(reach.min(), reach.max(), int(np.ptp(reach) / _LOOK) + 2))
+        integrand = weighted(query.g, np.zeros_like, False, query.what)
+        panels = fit_panels(integrand, edges[None, :], lambda panels: panels.error / 1e-11 - 1, edges.size + 2**14)
+        first = np.diff(edges)[edges.searchsorted(panels.low, side="right") - 1]
+        cuts = np.pad(np.rint(np.log2(first / (panels.high - panels.low))), 1)
+        return panels.low[(cuts[1:-1] > cuts[:-2]) & (cuts[1:-1] >= cuts[2:])]
+
+    def _atom_by_atom(self, query: Query, breaks: Array, sign: int) -> Integral:
+        """The part where g has this sign, over the copies of the base laid side by side, copy i from 2i to 2i + 1.
+
+        Each value of the whole density takes every atom, and it has a jump for each, so its integral is quadratic.
         """
         base = Part(self.base)
-        width = base.high - base.low
+        median, spread = base.law.quartiles[1], base.law.spread
+        start, stop = np.arcsinh((self._reach[[0, -1]] - median) / spread)
 
         def log_terms(u: Array) -> Array:
             i = (u / 2 + 0.25).astype(np.intp)
-            y = (base.low + width * (u - 2 * i)).clip(base.low, base.high)
-            logs, signs = query.g(self.scales[i] * y)
-            return np.where(signs == sign, logs + base.density(y, True), -np.inf)
+            v = start + (stop - start) * (u - 2 * i)
+            y = (median + spread * np.sinh(v)).clip(base.low, base.high)
+            logs, signs = weighted(query.g, lambda _: base.density(y, True), False, query.what).log_and_sign(
+                self.scales[i] * y
+            )
+            return np.where(signs == sign, logs + np.log(np.cosh(v)), -np.inf)
 
-        own = np.broadcast_to(np.append(self._marks, base.law.quartiles), (self.scales.size, self._marks.size + 3))
-        marks = np.hstack([own, np.append(query.breakpoints, query.window or []) / self.scales[:, None]])
-        edges = ((np.sort(marks) - base.low) / width).clip(0, 1) + 2 * np.arange(self.scales.size)[:, None]
+        own = np.tile(np.concatenate([self._marks, self._reach, [median]]), (self.scales.size, 1))
+        marks = np.arcsinh((np.sort(np.hstack([own, breaks / self.scales[:, None]])) - median) / spread)
+        edges = ((marks - start) / (stop - start)).clip(0, 1) + 2 * np.arange(self.scales.size)[:, None]
         logs, errors = log_integrals(Integrand.positive(log_terms, False), edges, query.rtol / 10)
-        logs += np.log(self.shares * width)
+        logs += np.log(self.shares * spread * (stop - start))
         total, doubt = (Integral.of_terms(each, np.full_like(logs, sign)) for each in (logs, logs + np.log(errors)))
         return total + Integral(0.0, 0.0, doubt.size, doubt.log_unit, query.rtol)
 

@@ -84,7 +84,7 @@ class SignedTables(Composite):
 
     def _size(self, t: Array) -> Array:
         twos = np.rint(t.clip(-1e6, 1e6) / _LOG_2)
-        return np.ldexp(np.exp(t - twos * _LOG_2), twos.astype(np.int32) + self.exponent)
+        return np.ldexp(np.exp(t - twos * _LOG_2), twos.astype(np.int32) + self.exponent)  # type: ignore[no-any-return]
 
     def _log(self, x: Array) -> Array:
         fraction, twos = np.frexp(np.abs(x))
@@ -131,7 +131,7 @@ class SignedTables(Composite):
         return patch(self._tabulated_log_density(side, t), is_deep, self._deep_log_density, t, sign)
 
     def _tabulated_log_density(self, side: LogSize, t: Array) -> Array:
-        return np.log(side.weight * side.table.density(t)) - t - self.exponent * _LOG_2  # type: ignore[no-any-return]
+        return np.log(side.weight * side.table.density(t)) - t - self.exponent * _LOG_2
 
     def _deep_log_density(self, t: Array, sign: int) -> Array:
         side, last = self._deep_sides[sign], self._medians[sign] - _DEEPEST

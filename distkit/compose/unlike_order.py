@@ -107,7 +107,7 @@ class UnlikeOrderStatistic(Composite):
                 reached = ring.plus(reached, ring.times(counts[-1], hit))
                 counts = ring.advanced(counts, part.tail(x, not top, log), hit)
             # Row by row, which gives the same bits however many x there are.
-            return np.minimum(reached if upper == top else ring.plus.accumulate(counts)[-1], ring.one)  # type: ignore[attr-defined, no-any-return]
+            return np.minimum(reached if upper == top else ring.plus.accumulate(counts)[-1], ring.one)  # type: ignore[attr-defined]
 
         return self._in_blocks(counted, x)
 
@@ -124,7 +124,7 @@ class UnlikeOrderStatistic(Composite):
                     before = part.tail_before(x, not top, log), part.tail_before(x, top, log)
                 with_one = ring.plus(ring.advanced(with_one, *before), ring.times(counts, value(part, x, log)))
                 counts = ring.advanced(counts, *at_most)
-            return with_one[-1]
+            return with_one[-1]  # type: ignore[no-any-return]
 
         plain = self._in_blocks(lambda x: counted(x, False), x)
         in_logs = partial(self._in_blocks, lambda x: counted(x, True))

@@ -2,6 +2,7 @@ from typing import Any
 
 import attrs
 
+from distkit.families.f import ratio_of_gammas
 from distkit.families.shared.gamma_like import GammaLike
 from distkit.parameters import positive
 
@@ -38,6 +39,8 @@ class ChiSquared(GammaLike):
         1.5
         """
         return self.df / 2
+
+    _divided_by = ratio_of_gammas
 
     def _plus(self, other: Any, /) -> "ChiSquared | None":
         return ChiSquared(self.df + other.df) if isinstance(other, ChiSquared) else None

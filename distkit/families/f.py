@@ -6,7 +6,9 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
+from distkit.distribution.base import Continuous
 from distkit.families.shared.beta_like import BetaLike
+from distkit.families.shared.gamma_like import GammaLike
 from distkit.families.shared.raw_moments import RawMoments, log_gamma_ratio
 from distkit.numerics import beta, odds
 from distkit.numerics.arrays import Array, Values
@@ -78,3 +80,10 @@ def _quantile(p: Array, df1: Values, df2: Values, from_above: bool) -> Array:
     """Past 1e100 degrees of freedom no quantile changes, and near 1e300 the odds would underflow."""
     df1, df2 = choose(df1 < 1e100, df1, 1e100), choose(df2 < 1e100, df2, 1e100)
     return df2 / df1 * odds.quantile(p, df1 / 2, df2 / 2, from_above=from_above)
+
+
+def ratio_of_gammas(first: GammaLike, second: Any, /) -> Continuous | None:
+    if not isinstance(second, GammaLike):
+        return None
+    ratio, unit = F(2 * first.shape, 2 * second.shape), first.shape / second.shape * (first.scale / second.scale)
+    return ratio if unit == 1 else unit * ratio

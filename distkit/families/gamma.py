@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 import scipy
 
+from distkit.families.f import ratio_of_gammas
 from distkit.families.shared.gamma_like import GammaLike
 from distkit.numerics.arrays import Array
 from distkit.numerics.logs import deviance, digamma_error, log_ratio
@@ -34,6 +35,8 @@ class Gamma(GammaLike):
     scale: float = attrs.field(default=1.0, validator=positive)
 
     _is_smooth = True
+
+    _divided_by = ratio_of_gammas
 
     def _plus(self, other: Any, /) -> "Gamma | None":
         if isinstance(other, Gamma) and other.scale == self.scale:

@@ -1,13 +1,12 @@
 """The gamma law, however it is parametrised."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 
 from distkit.distribution.base import Continuous
-from distkit.families.f import F
 from distkit.numerics import gamma
 from distkit.numerics.arrays import Array, Values
 from distkit.numerics.elementwise import outside, patch
@@ -64,12 +63,6 @@ class GammaLike(Continuous):
             return draws
         log_factor = np.log(self.scale) - rng.standard_exponential(count) / self.shape
         return rng.standard_gamma(self.shape + 1, count) * np.exp(log_factor)  # type: ignore[no-any-return]
-
-    def _divided_by(self, other: Any, /) -> Continuous | None:
-        if not isinstance(other, GammaLike):
-            return None
-        ratio, unit = F(2 * self.shape, 2 * other.shape), self.shape / other.shape * (self.scale / other.scale)
-        return ratio if unit == 1 else unit * ratio
 
     def _mean(self) -> float:
         return self.shape * self.scale
