@@ -244,7 +244,8 @@ class Product(Rewritten):
 
     @cached
     def _multipliers(self) -> list[Distribution]:
-        return [factor.multiplier for factor in self.factors]
+        """A factor that is always 0 leaves no moment of another to diverge."""
+        return [Constant(0.0)] if self.support == (0, 0) else [factor.multiplier for factor in self.factors]
 
     def _mean(self) -> float:
         return product_of_moments(self._multipliers, [d._dk_setup.moments.get("mean") for d in self._multipliers], 1)
@@ -267,6 +268,8 @@ class Product(Rewritten):
     def _moment(self, order: float, /) -> float | None:
         if order % 1 and any(part.low < 0 for part in self._parts):
             return None
+        if order < 0 and any(part.law.has_atoms and part.mass(at(0))[0] for part in self._parts):
+            return math.inf if self.support[0] >= 0 or order % 2 == 0 else math.nan
         moments = [dist._dk_setup.moments.moment(order) for dist in self._multipliers]
         return product_of_moments(self._multipliers, moments, order)
 

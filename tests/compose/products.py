@@ -28,7 +28,7 @@ class Reference(NamedTuple):
     high: float = np.inf
 
     def density(self, x):
-        return self.weight * self.law.pdf(x) * (x >= self.low) * (x <= self.high) if self.law else 0 * x
+        return self.weight * np.exp(self.law.logpdf(x)) * (x >= self.low) * (x <= self.high) if self.law else 0 * x
 
     def tail(self, x, upper):
         total = ((x[..., None] < np.asarray(self.x)) == upper) @ np.asarray(self.masses, float)

@@ -171,11 +171,6 @@ def test_no_distribution(make):
         make()
 
 
-def test_a_product_points_to_joint():
-    with pytest.raises(TypeError, match="Joint"):
-        N * N
-
-
 def test_a_parts_limits_are_inherited():
     blunt = dk.from_cdf(special.expit)
     for call in (

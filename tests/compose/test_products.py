@@ -139,6 +139,7 @@ def test_moments():
     summaries = dist.mean(), dist.var(), dist.skewness(), dist.kurtosis() + 3, dist.moment(3)
     assert summaries == approx((m1, var, skewness, kurtosis, m3), rel=1e-12)
     assert (dk.Normal(1e9, 1) * dk.Normal(1e9, 1)).var() == approx(2e18, rel=1e-12)
+    assert (dk.Poisson(2) * dk.Uniform()).moment(-0.5) == math.inf
     assert (dk.Uniform() / dk.Gamma(shape=3)).mean() == approx(0.25, rel=1e-10)
 
 
@@ -150,6 +151,7 @@ def test_moments():
         (dk.Pareto(alpha=1) * dk.Normal(3, 1), "mean", math.nan),
         (dk.Pareto(alpha=1) * dk.Cauchy(), "mean", math.nan),
         (dk.Uniform() / dk.Normal(30, 1), "mean", math.nan),
+        (dk.Bernoulli(0) * dk.Cauchy(), "var", 0),
         (dk.Uniform() / dk.Uniform(), "mean", math.inf),
         (dk.Pareto(alpha=2) * dk.Normal(), "var", math.inf),
         (dk.Pareto(alpha=3) * dk.Uniform(-2, -1), "skewness", -math.inf),
