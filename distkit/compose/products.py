@@ -162,6 +162,7 @@ class Product(Rewritten):
         return all(part.law.has_atoms for part in self._parts)
 
     @property
+    @quietly
     def _has_atoms(self) -> bool:
         return self._all_have_atoms or any(p.law.has_atoms and p.mass(at(0), True)[0] > -np.inf for p in self._parts)
 
