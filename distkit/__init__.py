@@ -5,6 +5,7 @@ from distkit.batch.batch import Batch
 from distkit.compose.atomic import Constant
 from distkit.compose.clipping import clip
 from distkit.compose.compound import Compound
+from distkit.compose.discretization import discretize
 from distkit.compose.extremes import maximum, minimum
 from distkit.compose.mixture import Mixture
 from distkit.compose.operators import exp, log
@@ -174,6 +175,7 @@ __all__ = [
     "array_key",
     "clip",
     "count",
+    "discretize",
     "estimate",
     "exp",
     "explain",

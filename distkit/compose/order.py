@@ -1,7 +1,7 @@
 """The k-th smallest of n independent draws."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import overload
 
@@ -9,9 +9,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from distkit.compose.atomic import as_distribution
 from distkit.compose.base import Composite, cached
 from distkit.compose.part import Part, require_distribution
-from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued
+from distkit.compose.unlike_order import UnlikeOrderStatistic
+from distkit.distribution.base import Continuous, Discrete, Distribution, RealValued, Whole
 from distkit.distribution.between import log_between
 from distkit.distribution.limits import Limits
 from distkit.distribution.plan import TableSizes
@@ -22,6 +24,7 @@ from distkit.numerics import beta
 from distkit.numerics.arrays import Array, quietly
 from distkit.numerics.doubles import EPS, TINY
 from distkit.numerics.elementwise import branch, patch
+from distkit.numerics.logs import log1mexp
 from distkit.parameters import positive_count
 
 
@@ -31,24 +34,39 @@ def order_statistic(dist: Continuous, *, k: int, n: int) -> Continuous: ...
 def order_statistic(dist: Discrete, *, k: int, n: int) -> Discrete: ...
 @overload
 def order_statistic(dist: Distribution, *, k: int, n: int) -> RealValued: ...
+@overload
+def order_statistic(dist: Iterable[Continuous], *, k: int, n: int | None = None) -> Continuous: ...
+@overload
+def order_statistic(dist: Iterable[Discrete | Whole], *, k: int, n: int | None = None) -> Discrete: ...
+@overload
+def order_statistic(dist: Iterable[Distribution | float], *, k: int, n: int | None = None) -> RealValued: ...
 @quietly
-def order_statistic(dist: Distribution, *, k: int, n: int) -> Distribution:
+def order_statistic(dist: Distribution | Iterable[object], *, k: int, n: int | None = None) -> Distribution:
     """The law of the k-th smallest of n independent draws.
 
     Parameters
     ----------
-    dist : Distribution
-        The law of each draw.
+    dist : Distribution or iterable of Distribution
+        The law of every draw, or a law for each. Among those, a number stands for a `Constant`.
     k : int
         From 1, the least, to n, the greatest.
-    n : int
-        The number of draws.
+    n : int, optional
+        The number of draws. One law needs it, and a list of laws must agree with it.
 
     Examples
     --------
     >>> round(dk.order_statistic(dk.Uniform(), k=2, n=9).mean(), 9)
     0.2
+    >>> dk.order_statistic([dk.Uniform(0, 1), dk.Uniform(0, 2), dk.Uniform(0, 4)], k=2).cdf(1)
+    0.625
     """
+    if isinstance(dist, Iterable) and not isinstance(dist, Distribution):
+        dists = tuple(as_distribution(each, "each law") for each in dist)
+        if n is not None and n != len(dists):
+            raise ParameterError(f"n must be the number of laws, got n={n!r} and {len(dists)} laws")
+        return UnlikeOrderStatistic(dists, k)
+    if n is None:
+        raise ParameterError(f"order_statistic needs a list of laws, or one law and n, got only {dist!r}")
     result = OrderStatistic(require_distribution(dist, "dist"), k, n)
     for upper in (False, True):
         if (limit := Part(dist).limits(upper).quantile) and result._shapes(upper)[0] / result.n < limit.least:
@@ -127,6 +145,13 @@ class OrderStatistic(Composite):
         return logs if log else np.exp(logs)
 
     def _mass(self, x: Array, log: bool) -> Array:
+        def far_out(x: Array, log_atom: Array, side: bool) -> Array:
+            """Where the base's tail underflows, that of the statistic is a power of it."""
+            base, (a, b) = Part(self.base), self._shapes(side)
+            log_tail = base.tail_before(x, True, True) if side else base.tail(x, False, True)
+            share = log1mexp(a * log1mexp(np.minimum(log_atom - log_tail, 0)))
+            return a * log_tail + share - math.log(a) - beta.log_beta(a, b)
+
         def from_side(x: Array, side: bool) -> Array:
             base = Part(self.base)
             ends = np.sort([base.tail(x, side), base.tail_before(x, side)], axis=0)
@@ -136,7 +161,7 @@ class OrderStatistic(Composite):
             mean_density = np.where(
                 width > 0, log_between(rank.law, *ends) - np.log(width), rank.density(ends[0], True)
             )
-            logs = log_atom + mean_density
+            logs = patch(log_atom + mean_density, np.log(ends[1]) < LOG_FAR_TAIL, far_out, x, log_atom, side)
             return np.where(log_atom > -np.inf, logs, -np.inf)
 
         logs = self._by_side(from_side, x)
