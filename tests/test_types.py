@@ -55,8 +55,18 @@ assert_type(dk.Mixture([0, normal]).sample(3), Floats)
 assert_type(dk.Compound(geometric, geometric).sample(), int)
 assert_type(dk.Compound(geometric, normal).sample(), float)
 assert_type(dk.Empirical([0.5]).sample(3), Floats)
+assert_type(normal * normal, dk.Continuous)
+assert_type(normal / geometric, dk.Continuous)
+assert_type(geometric * geometric, dk.Discrete)
+assert_type((normal * geometric).sample(3), Floats)
+assert_type((geometric / geometric).sample(3), Floats)
+assert_type(dk.transform(normal, np.sinh, np.arcsinh), dk.Continuous)
+assert_type(dk.transform(geometric, np.sin, derivative=np.cos).sample(3), Floats)
 smooth: dk.Continuous = dk.Mixture([normal, dk.Gumbel()])
 whole: dk.Discrete = dk.Constant(2)
+smooth = normal * geometric  # type: ignore
+smooth = geometric / normal  # type: ignore
+smooth = dk.transform(normal, np.floor)  # type: ignore
 smooth = dk.clip(normal, 0)  # type: ignore
 smooth = dk.Mixture([0, normal])  # type: ignore
 
@@ -78,7 +88,7 @@ class Computed(dk.Continuous):
 
 
 normal.then(lambda x: x)  # type: ignore
-normal * normal  # type: ignore[operator]
+normal**normal  # type: ignore[operator]
 everything: list[dk.Distribution] = [normal, geometric]
 
 dk.Normal(inverter=dk.Polar())  # type: ignore[arg-type]

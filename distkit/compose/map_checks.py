@@ -6,12 +6,15 @@ import numpy as np
 
 from distkit.compose.maps import UserMap
 from distkit.compose.part import Part, at
+from distkit.distribution.limits import UNSEEN, Limit, Limits
 from distkit.errors import ParameterError
 from distkit.numerics.arrays import Array, Function, apply, blockwise, compress
-from distkit.numerics.doubles import HUGE, divide, ulp
+from distkit.numerics.doubles import HUGE, TINY, divide, ulp
 
 #: A map may turn back, or be undefined, on this much of the mass: 120 / v is monotone enough for a speed v.
 NEGLIGIBLE = 1e-20
+#: Mass that a map misplaces shows in the eighth digit of a tail this many times as large.
+LOST_SHOWS = 5e7
 #: The bulk is checked at 512 quantiles and at seven points between each two, and the tails beyond at these.
 _BULK, _PARTS, _TAILS = (np.arange(512) + 0.5) / 512, 8, 10.0 ** -np.arange(3, 12.1, 0.5)
 #: Distances at which the map is followed outward from there, in steps of 19%.
@@ -38,17 +41,19 @@ def is_rising(step: UserMap, base: Part, x: Array, y: Array) -> bool:
     if (turn := _first_turn(y if rising else -y, _rounding_of(y))) is not None or (x.size > 1 and y[0] == y[-1]):
         k = slice(max((turn or 0) - 1, 0), (turn or 0) + 2)
         raise ParameterError(
-            f"forward must be strictly monotone where {base.dist!r} has mass, but maps {x[k]} to {y[k]}"
+            f"forward must be strictly monotone where {base.dist!r} has mass, but maps {x[k]} to {y[k]}; "
+            "leave out `inverse`"
         )
     _require_inverse(step, base, x, y)
     if step.has_slope and not base.law.is_atomic:
-        _require_slope(step, base, x[:: _PARTS // 2])
+        x = x[:: _PARTS // 2]
+        require_slope(step.forward, lambda x: np.exp(step.log_slope(x)), base, x[:-1], np.diff(x))
     return rising
 
 
 def _rounding_of(y: Array) -> Array:
     """The rounding of a formula's values, which may be that of its typical ones, as in exp(x) - 1 near 0."""
-    finite = y[np.isfinite(y)]
+    finite = np.sort(y[np.isfinite(y)])
     typical = abs(finite[finite.size * 3 // 4] - finite[finite.size // 4]) if finite.size else 0.0
     return 8 * ulp(np.abs(y) + typical)
 
@@ -80,7 +85,7 @@ def _require_inverse(step: UserMap, base: Part, x: Array, y: Array) -> None:
             if np.count_nonzero(y == at_y[k]) > 1:
                 raise ParameterError(
                     f"forward must be strictly monotone where {base.dist!r} has mass, but it is flat at x = {at_x[k]}; "
-                    "`clip`, `maximum` and `Mixture` build laws with atoms"
+                    "leave out `inverse`, and a flat stretch is an atom"
                 )
             raise ParameterError(f"inverse must undo forward, but {at_x[k]} goes to {at_y[k]} and back to {found[k]}")
     if base.law.is_atomic:
@@ -97,15 +102,17 @@ def _require_inverse(step: UserMap, base: Part, x: Array, y: Array) -> None:
         )
 
 
-def _require_slope(step: UserMap, base: Part, x: Array) -> None:
+def require_slope(
+    forward: Function, derivative: Function, base: Part, start: Array, gap: Array, noise: float = 0.0
+) -> None:
     """Simpson's rule on a short step must give the map's rise. A kink or a pole can spoil one step, but not two."""
-    start, width = x[:-1], np.diff(x) / 64
+    width = gap / 64
     points = start + width * np.array([[1], [1.5], [2]])
-    first, last = (step.forward(row) for row in points[::2])
-    slopes = np.exp([step.log_slope(row) for row in points])
+    first, last = (forward(row) for row in points[::2])
+    slopes = np.abs([derivative(row) for row in points])
     rise, rounding_error = (
         (slopes[0] + 4 * slopes[1] + slopes[2]) / 6 * (points[2] - points[0]),
-        _rounding_of(first),
+        _rounding_of(first) + noise,
     )
     allowed = 2 * rounding_error + rise * (_RTOL + 8 * ulp(start) / width + np.log(slopes[2] / slopes[0]) ** 2)
     wrong = (np.abs(np.abs(last - first) - rise) > np.fmax(allowed, 2 * rounding_error)) | np.isnan(rise)
@@ -118,6 +125,20 @@ def _require_slope(step: UserMap, base: Part, x: Array) -> None:
         )
 
 
+def beyond_doubles(base: Part, forward: Function, upper: bool, label: str) -> Limits:
+    """A log or a root brings values that no double can hold, such as 1e-400, back among ordinary ones."""
+    end = base.high if upper else base.low
+    if end and math.isfinite(end):
+        return Limits()
+    last = at(math.copysign(HUGE, end) if end else -TINY if upper else TINY)
+    image, limit = forward(np.append(last, end))
+    if image == limit or not 1e-290 < abs(image) < 1e290 or not (lost := base.tail(last, upper)[0]) > 1e-300:
+        return Limits()
+    message = f"{base.dist!r} has a mass of {lost:.1g} beyond {last[0]:.1g}, where doubles end, so {label} "
+    beyond = Limit(lost, message + "cannot be followed into that tail; write its density with `from_logpdf`")
+    return Limits(beyond if lost > UNSEEN else None, beyond, beyond, beyond)
+
+
 def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, float, float]:
     """How far each way the map is monotone, and the mass that lies beyond."""
     quartiles = forward(base.law.quartiles)
@@ -127,7 +148,8 @@ def monotone_range(forward: Function, base: Part, rising: bool) -> tuple[float, 
     if sum(lost) > NEGLIGIBLE:
         raise ParameterError(
             f"forward must be strictly monotone where {base.dist!r} has mass, but it turns or is undefined beyond x = "
-            f"{low if lost[0] > lost[1] else high}, which leaves out a mass of {sum(lost):.1g}; truncate it"
+            f"{low if lost[0] > lost[1] else high}, which leaves out a mass of {sum(lost):.1g}; truncate it, or "
+            "leave out `inverse`"
         )
     # As much again is left out, or a pole at the turn would carry every moment.
     low, high = (

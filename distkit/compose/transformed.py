@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 
 from distkit.compose.base import Composite, cached, draws_of, hints_of
 from distkit.compose.kinds import Kind, kind_of
-from distkit.compose.map_checks import is_rising, monotone_range, trial_points
+from distkit.compose.map_checks import LOST_SHOWS, beyond_doubles, is_rising, monotone_range, trial_points
+from distkit.compose.mapped import Mapped
 from distkit.compose.maps import Arithmetic, Map, UserMap
 from distkit.compose.part import Part, at, require_distribution
 from distkit.distribution.base import Continuous, Distribution, RealValued
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.captured import Captured
 from distkit.distribution.expectation import attempt
-from distkit.distribution.limits import UNSEEN, Limit, Limits
+from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import ParameterError
@@ -27,13 +28,11 @@ from distkit.integrate.integral import Integral
 from distkit.inverters.bisection import UPPER_TAIL, settle
 from distkit.numerics.arrays import Array, Function, quietly
 from distkit.numerics.decimals import Spacing
-from distkit.numerics.doubles import HUGE, TINY, previous, ulp
+from distkit.numerics.doubles import previous, ulp
 from distkit.numerics.elementwise import any_set, choose, clamp, full, patch
 from distkit.numerics.steps import look_up, merged
 
 ArrayFunction = Callable[[Array], ArrayLike]
-#: Mass that a map misplaces shows in the eighth digit of a tail this many times as large.
-_LOST_SHOWS = 5e7
 
 _SUMMARIES = ("mean", "std", "skewness", "kurtosis", "entropy", "mode")
 
@@ -44,36 +43,51 @@ def transform(
 ) -> Continuous: ...
 @overload
 def transform(
-    dist: Distribution, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
+    dist: Distribution,
+    forward: ArrayFunction,
+    inverse: ArrayFunction | None = None,
+    derivative: ArrayFunction | None = None,
 ) -> RealValued: ...
 @quietly
 def transform(
-    dist: Distribution, forward: ArrayFunction, inverse: ArrayFunction, derivative: ArrayFunction | None = None
+    dist: Distribution,
+    forward: ArrayFunction,
+    inverse: ArrayFunction | None = None,
+    derivative: ArrayFunction | None = None,
 ) -> Distribution:
-    """The law of forward(X), for a map that is strictly monotone where the mass lies.
+    """The law of forward(X). The map may turn, jump and have poles, and a flat stretch of it is an atom.
 
     Parameters
     ----------
     dist : Distribution
         The law of X.
-    forward, inverse : callable
-        The map and its inverse, as functions of arrays.
+    forward : callable
+        The map, as a function of an array.
+    inverse : callable, optional
+        For a map that is strictly monotone where the mass lies. It is checked, and saves the search. Without it,
+        tails are good to 1e-8, down to 1e-12.
     derivative : callable, optional
-        That of `forward`. Without it, the density is good to 1e-7.
+        That of `forward`, which is checked too. Without it, the density is good to 1e-7.
 
     Examples
     --------
+    >>> round(dk.transform(dk.Uniform(0, 2 * np.pi), np.sin).cdf(0.5), 9)
+    0.666666667
     >>> dk.transform(dk.Normal(), np.sinh, np.arcsinh, np.cosh).cdf(0)
     0.5
     """
     base = Part(require_distribution(dist, "dist"))
-    if not (callable(forward) and callable(inverse) and (derivative is None or callable(derivative))):
+    if not (callable(forward) and all(given is None or callable(given) for given in (inverse, derivative))):
         raise ParameterError(f"forward, inverse and derivative must be functions, got {(forward, inverse, derivative)}")
     x = trial_points(base)
     some = slice(None, None, x.size // 32 + 1)
     function = Captured(forward, x[some], "forward")
-    y = call_on_array(function, "the forward map", x)
     slope = None if derivative is None else Captured(derivative, x[some], "derivative")
+    if inverse is None:
+        mapped = Mapped(dist, function, slope)
+        mapped.support  # noqa: B018  # searches now, so that a bad map raises here
+        return mapped
+    y = call_on_array(function, "the forward map", x)
     step = UserMap(function, Captured(inverse, y[some], "inverse"), slope, True)
     result = through(dist, attrs.evolve(step, rising=is_rising(step, base, x, y)))
     result.support  # noqa: B018  # checks the map out in the tails
@@ -276,30 +290,17 @@ class Transformed(Composite):
         return attempt(Part(self.base).law, inner)
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
-        limits = [Part(self.base).limits(upper == self._rising), self._beyond_doubles(upper == self._rising)]
+        base = Part(self.base)
+        limits = [base.limits(upper == self._rising)]
+        if not (base.law.has_atoms or all(step.is_linear for step in self.maps)):
+            limits.append(beyond_doubles(base, self._forward, upper == self._rising, self._dk_label()))
         if self._range and (lost := self._range[2]):
             message = (
                 f"the map of {self._dk_label()} is not monotone on a mass of {lost:.1g}, which could lie in either tail"
             )
-            limit = Limit(lost * _LOST_SHOWS, message + "; truncate the distribution first")
+            limit = Limit(lost * LOST_SHOWS, message + "; truncate the distribution first")
             limits.append(Limits(None, limit, limit, limit))
         return Limits.combine((1.0, each) for each in limits)
-
-    def _beyond_doubles(self, upper: bool) -> Limits:
-        """A log or a root brings values that no double can hold, such as 1e-400, back among ordinary ones."""
-        base = Part(self.base)
-        end = base.high if upper else base.low
-        if (end and math.isfinite(end)) or base.law.has_atoms or all(step.is_linear for step in self.maps):
-            return Limits()
-        last = at(math.copysign(HUGE, end) if end else -TINY if upper else TINY)
-        image, limit = self._forward(np.append(last, end))
-        if image == limit or not 1e-290 < abs(image) < 1e290 or not (lost := base.tail(last, upper)[0]) > 1e-300:
-            return Limits()
-        message = (
-            f"{base.dist!r} has a mass of {lost:.1g} beyond {last[0]:.1g}, where doubles end, so {self._dk_label()} "
-        )
-        beyond = Limit(lost, message + "cannot be followed into that tail; write its density with `from_logpdf`")
-        return Limits(beyond if lost > UNSEEN else None, beyond, beyond, beyond)
 
     def _dk_unused_hooks(self) -> frozenset[str]:
         """The summaries below hold for a linear chain; a falling one turns the mode's ties around."""

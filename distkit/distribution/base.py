@@ -56,7 +56,7 @@ _NONE: frozenset[str] = frozenset()
 
 @quietly
 def _operate(operator: str, left: object, right: object) -> Any:
-    from distkit.compose.operators import operate  # the one import from a package above
+    from distkit.compose.operators import operate  # this and `ufuncs` are the two imports from a package above
 
     return operate(operator, left, right)
 
@@ -635,7 +635,7 @@ class Distribution(Contract, _HasInverter, Sampler[DrawsT], Generic[DrawT, Draws
         return stream(lambda count: Distribution.sample(self, count, rng=generator))
 
     if TYPE_CHECKING:
-        # With a distribution, `+` and `-` are of independent draws: `X + X` is not `2 * X`.
+        # With a distribution, `+`, `-`, `*` and `/` are of independent draws: `X + X` is not `2 * X`.
         @overload
         def __add__(self, other: "Continuous") -> "Continuous": ...
         @overload
@@ -644,9 +644,13 @@ class Distribution(Contract, _HasInverter, Sampler[DrawsT], Generic[DrawT, Draws
 
         __sub__ = __add__
 
-        def __mul__(self, other: Scalar) -> "RealValued": ...
+        def __mul__(self, other: "Distribution | Scalar") -> "RealValued": ...
 
-        __radd__ = __rsub__ = __rmul__ = __truediv__ = __rtruediv__ = __pow__ = __rpow__ = __mul__
+        __truediv__ = __mul__
+
+        def __pow__(self, other: Scalar) -> "RealValued": ...
+
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rpow__ = __pow__
 
         def __neg__(self) -> "RealValued": ...
 
@@ -664,8 +668,12 @@ class Distribution(Contract, _HasInverter, Sampler[DrawsT], Generic[DrawT, Draws
     def __pos__(self) -> Self:
         return self
 
-    #: Makes a NumPy scalar on the left defer to the operators above.
-    __array_ufunc__: ClassVar[None] = None
+    @quietly
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
+        """`np.exp(X)` and its kin, and the operators with a NumPy number on the left."""
+        from distkit.compose.ufuncs import dispatch
+
+        return dispatch(ufunc, method, inputs, keywords)
 
     # A composition overrides the next four.
 
@@ -772,9 +780,17 @@ class Continuous(Distribution[float, Array]):
 
         __sub__ = __add__
 
-        def __mul__(self, other: Scalar) -> "Continuous": ...
+        @overload
+        def __mul__(self, other: "Continuous | Scalar") -> "Continuous": ...
+        @overload
+        def __mul__(self, other: Distribution) -> RealValued: ...
+        def __mul__(self, other: Any) -> Any: ...
 
-        __radd__ = __rsub__ = __rmul__ = __truediv__ = __rtruediv__ = __pow__ = __rpow__ = __mul__
+        __truediv__ = __add__
+
+        def __pow__(self, other: Scalar) -> "Continuous": ...
+
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rpow__ = __pow__
 
         def __neg__(self) -> "Continuous": ...
 
@@ -814,12 +830,18 @@ class Discrete(Distribution[int, IntArray]):
         __sub__ = __add__  # type: ignore[assignment]
 
         @overload
-        def __mul__(self, other: Whole) -> "Discrete": ...  # type: ignore[overload-overlap]
+        def __mul__(self, other: "Discrete | Whole") -> "Discrete": ...  # type: ignore[overload-overlap]
         @overload
-        def __mul__(self, other: Scalar) -> RealValued: ...
+        def __mul__(self, other: Distribution | Scalar) -> RealValued: ...
         def __mul__(self, other: Any) -> Any: ...
 
-        __radd__ = __rsub__ = __rmul__ = __mul__
+        @overload
+        def __rmul__(self, other: Whole) -> "Discrete": ...  # type: ignore[overload-overlap]
+        @overload
+        def __rmul__(self, other: Scalar) -> RealValued: ...
+        def __rmul__(self, other: Any) -> Any: ...
+
+        __radd__ = __rsub__ = __rmul__
 
         def __neg__(self) -> "Discrete": ...  # type: ignore[override]
 

@@ -1,0 +1,318 @@
+"""The law of a map that is monotone on each of many stretches: a tail is a sum over those that cross its value."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from distkit.compose.base import Composite, cached, hints_of, thinned
+from distkit.compose.kinds import Kind
+from distkit.compose.map_search import Survey, scale_at
+from distkit.compose.part import Part
+from distkit.derive.slope import slope
+from distkit.distribution.base import Continuous, Distribution
+from distkit.distribution.limits import Limits
+from distkit.errors import NumericalError
+from distkit.integrate.intervals import log_thin_probability
+from distkit.integrate.panels import Integrand
+from distkit.numerics.arrays import BLOCK, Array, Function, Mask, compress, spans
+from distkit.numerics.decimals import Spacing
+from distkit.numerics.doubles import midway, previous, ulp
+from distkit.numerics.elementwise import branch, full, patch
+from distkit.numerics.steps import locate, look_up, merged, running_sum
+
+Index: TypeAlias = NDArray[np.intp]
+
+#: A difference of tails under this share of them has lost three digits, and is integrated instead.
+_THIN = 1e-3
+#: The secant method takes about four steps in a nearly straight cell. What is left after these is bisected.
+_SECANT_STEPS = 8
+#: In a cell of this many roundings, one of them holds a mass of about 1e-10 at the most.
+_FINE = 2.0**25
+
+
+def mass_between(base: Part, low: Array, high: Array) -> Array:
+    """P(low < X <= high), with its digits however thin the interval, and whether or not X has atoms."""
+    law = base.law
+
+    def tails(upper: bool) -> Callable[[Array, Array], Array]:
+        def difference(low: Array, high: Array) -> Array:
+            at_low, at_high = base.tail(low, upper), base.tail(high, upper)
+            mass, larger = np.abs(at_high - at_low), np.maximum(at_low, at_high)
+            return patch(mass, (mass < _THIN * larger) & (low < high), integrated, low, high, mass, larger)
+
+        return difference
+
+    def integrated(low: Array, high: Array, mass: Array, larger: Array) -> Array:
+        density = Integrand.positive(lambda x: (base.mass if law.lattice else base.density)(x, True), law.lattice)
+        logs, error = log_thin_probability(density, low.clip(base.low - law.lattice), high.clip(None, base.high))
+        total = np.exp(logs)
+        if law.has_atoms and not law.lattice:
+            atoms, masses = law.atoms
+            total += np.diff(running_sum(masses)[atoms.searchsorted([low, high], side="right")], axis=0)[0]
+        # The difference is the check: it misses no narrow peak or pole.
+        is_better = (np.abs(total - mass) <= 1e-11 * larger) & (error * total <= 1e-10 * total + ulp(larger))
+        return np.where(is_better, total, mass)
+
+    return branch(low >= law.quartiles[1], tails(True), tails(False), low, high) if low.size else low
+
+
+class _Runs:
+    """The stretches of a table. Stretch k is (x[first[k]], x[last[k]]], and cell i is (x[i], x[i + 1]]."""
+
+    def __init__(self, base: Part, x: Array, y: Array) -> None:
+        ways = (y[1:] > y[:-1]) * 1 - (y[1:] < y[:-1])
+        moving = np.flatnonzero(ways)
+        turns = moving[1:][ways[moving[1:]] != ways[moving[:-1]]]
+        self.first, self.last = np.append(0, turns), np.append(turns, x.size - 1)
+        self.rises = y[self.last] >= y[self.first]
+        self.least, self.greatest = np.sort([y[self.first], y[self.last]], axis=0)
+        # The outermost ones also take the mass beyond the table.
+        self.start, self.stop = np.append(-np.inf, x[turns]), np.append(x[turns], np.inf)
+        masses = mass_between(base, self.start, self.stop)
+        up, down = np.argsort(self.greatest), np.argsort(self.least)
+        self._whole = (self.greatest[up], running_sum(masses[up])), (self.least[down], running_sum(masses[down][::-1]))
+        # One rising key for all the cells, so that one search serves every stretch.
+        self._values, ranks = np.unique(y, return_inverse=True)
+        run = np.repeat(np.arange(self.first.size), self.last - self.first)
+        self._keys = run * (self._values.size + 1) + np.where(self.rises[run], ranks[1:], ranks.max() - ranks[1:])
+
+    def whole(self, y: Array, upper: bool) -> Array:
+        """The mass of the stretches that lie wholly above y, or wholly at or below it."""
+        ends, totals = self._whole[upper]
+        return (totals[::-1] if upper else totals).take(ends.searchsorted(y, side="right"))
+
+    def cell(self, run: Index, y: Array) -> Index:
+        """The cell in which each stretch passes y."""
+        count, size = self._values.searchsorted(y, side="right"), self._values.size
+        return self._keys.searchsorted(run * (size + 1) + np.where(self.rises[run], count, size - count))
+
+    def total(self, term: Callable[[Index, Array], Array], y: Array, side: str = "left") -> Array:
+        """For each y, the sum of `term` over the stretches with least <= y < greatest, or with "right" <= greatest."""
+        order = np.argsort(y)
+        y, out = y[order], np.zeros(y.size)
+        begin, end = y.searchsorted(self.least), y.searchsorted(self.greatest, side)  # type: ignore[call-overload]
+        counts = np.cumsum(end - begin)
+        for span in spans(int(counts[-1]), BLOCK):
+            pair = np.arange(span.start, span.stop)
+            run = counts.searchsorted(pair, side="right")
+            index = end[run] - (counts[run] - pair)
+            out += np.bincount(order[index], term(run, y[index]), y.size)
+        return out
+
+
+@attrs.frozen(slots=False, repr=False, eq=False)
+class Stretches(Composite):
+    base: Distribution
+    forward: Function
+    derivative: Function | None
+    table: Survey
+    #: The first x, the last x and the value of each flat stretch.
+    flats: Array
+    #: The values that hold mass, and their masses. On a lattice they are too many to list.
+    atoms: tuple[Array, Array]
+
+    _has_density = True
+
+    def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
+        return None if self._has_atoms else Continuous
+
+    @property
+    def _has_atoms(self) -> bool:
+        return self.base._dk_lattice or bool(self.atoms[0].size)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return float(self.table.y.min()), float(self.table.y.max())
+
+    @cached
+    def _runs(self) -> _Runs:
+        return _Runs(Part(self.base), self.table.x, self.table.y)
+
+    @cached
+    def marks(self) -> Array:
+        """Every x where the map turns or is not smooth, one for each cluster."""
+        x = np.unique(np.concatenate([self._runs.start[1:], self.table.breaks, *self.flats[:2]]))
+        return x[np.diff(x, prepend=-np.inf) > 1e-7 * scale_at(Part(self.base), x)]  # type: ignore[no-any-return]
+
+    @property
+    def turning_values(self) -> Array:
+        return self.table.y[self._runs.first[1:]]
+
+    @cached
+    def _corners(self) -> Array:
+        """The values at which the density may jump or have a pole."""
+        base, table = Part(self.base), self.table
+        x = np.concatenate([table.breaks, base.law.kinks, hints_of(base)])
+        x = x[(x >= table.x[0]) & (x <= table.x[-1])]
+        # A jump lies just past its break, and the far side is a corner too.
+        past = self.forward(np.minimum(table.breaks + 512 * ulp(table.breaks), table.x[-1]))
+        has_jumped = np.abs(past - self.forward(table.breaks)) > 1e-9 * (np.abs(past) + table.typical)
+        y = np.concatenate([self.turning_values, table.y[[0, -1]], self.flats[2]])
+        y = np.unique(y[np.isfinite(y)])
+        others = np.append(self.forward(x), past[has_jumped])
+        others = np.unique(others[np.isfinite(others)])
+        near = 2**12 * table.rounding(others)
+        is_new = (y.searchsorted(others - near) == y.searchsorted(others + near)) & (
+            np.diff(others, prepend=-np.inf) > near
+        )
+        return np.union1d(y[np.diff(y, prepend=-np.inf) > 8 * ulp(y)], others[is_new])
+
+    @property
+    def points(self) -> ArrayLike:
+        return thinned(self._corners)
+
+    def _dk_kinks(self) -> Array:
+        return self._corners
+
+    def _atoms(self) -> ArrayLike:
+        if self.base._dk_lattice:
+            raise NumericalError(f"{self._describe()} has too many values to list; truncate the distribution")
+        return self.atoms[0]
+
+    def _dk_spacing(self) -> Spacing | None:
+        return self._dk_setup.law.listed_spacing
+
+    def _crossing(self, run: Index, y: Array, cell: Index) -> Array:
+        """The last x of each stretch before it passes y: rising, to above y; falling, to y or below."""
+        table, lattice = self.table, self.base._dk_lattice
+        low, high, at_low, at_high = table.x[cell], table.x[cell + 1], table.y[cell], table.y[cell + 1]
+        # Where rounding shows, only bisection gives a crossing that never moves back as y goes on.
+        is_fine = (np.abs(at_high - at_low) > _FINE * (ulp(y) + table.noise)) & (high - low > _FINE * ulp(low))
+        x = patch(
+            full(y, np.nan), is_fine & (not lattice), partial(_secant, self.forward), y, low, high, at_low, at_high
+        )
+        x = patch(x, np.isnan(x), partial(_bisected, self.forward, lattice), y, low, high, self._runs.rises[run])
+        # The table's points include every atom, so this keeps each on its own side.
+        return x.clip(low, previous(high, lattice))
+
+    def preimages(self, y: Array) -> Array:
+        found = [np.empty(0)]
+
+        def note(run: Index, y: Array) -> Array:
+            found.append(self._crossing(run, y, self._runs.cell(run, y)))
+            return y
+
+        self._runs.total(note, y)
+        return np.concatenate(found)
+
+    def _tail(self, y: Array, upper: bool, log: bool) -> Array:
+        base, runs = Part(self.base), self._runs
+
+        def part(run: Index, y: Array) -> Array:
+            x, is_after = self._crossing(run, y, runs.cell(run, y)), runs.rises[run] == upper
+            if runs.first.size == 1:
+                return base.tail(x, bool(is_after[0]))
+            return mass_between(base, np.where(is_after, x, runs.start[run]), np.where(is_after, runs.stop[run], x))
+
+        tail = np.minimum(runs.whole(y, upper) + runs.total(part, y), 1.0)
+        return np.log(tail) if log else tail
+
+    def _mass(self, y: Array, log: bool) -> Array:
+        runs = self._runs
+
+        def edge(run: Index, y: Array) -> Array:
+            x = np.where((y >= runs.greatest[run]) == runs.rises[run], runs.stop[run], runs.start[run])
+            if (k := np.flatnonzero((y >= runs.least[run]) & (y < runs.greatest[run]))).size:
+                x[k] = self._crossing(run[k], y[k], runs.cell(run[k], y[k]))
+            return x
+
+        def part(run: Index, y: Array) -> Array:
+            return mass_between(Part(self.base), *np.sort([edge(run, previous(y)), edge(run, y)], axis=0))
+
+        mass = runs.total(part, y, "right") if self.base._dk_lattice else look_up(*self.atoms, y)
+        return np.log(mass) if log else mass
+
+    def _density(self, y: Array, log: bool) -> Array:
+        base, runs, table = Part(self.base), self._runs, self.table
+
+        def part(run: Index, y: Array) -> Array:
+            cell = runs.cell(run, y)
+            x = self._crossing(run, y, cell)
+            # A stretch of one double is a jump.
+            height = np.where(previous(runs.stop[run]) > runs.start[run], base.density(x), 0.0)
+            return patch(height, height > 0, over_slope, height, x, y, cell)
+
+        def over_slope(height: Array, x: Array, y: Array, cell: Index) -> Array:
+            steepness = self._steepness(x, y, cell)
+            is_reached = np.abs(self.forward(x) - y) <= table.rounding(y) + np.fmax(64 * steepness * ulp(x), 0)
+            return np.where(is_reached & (steepness < np.inf), height / steepness, 0.0)
+
+        density = runs.total(part, np.minimum(y, previous(runs.greatest.max())))
+        return np.log(density) if log else density
+
+    def _steepness(self, x: Array, y: Array, cell: Index) -> Array:
+        base, table, (first, last, _) = Part(self.base), self.table, self.flats
+
+        def is_flat(x: Array) -> Mask:
+            return first.searchsorted(x, side="right") > last.searchsorted(x)  # type: ignore[no-any-return]
+
+        def off_flats(x: Array) -> Array:
+            """At the edge of a flat stretch, the slope that counts is that of the other side."""
+            return np.where(is_flat(x), np.nan, self.forward(x))
+
+        def by_differences(x: Array, y: Array, cell: Index) -> Array:
+            width = table.x[cell + 1] - table.x[cell]
+            # Long enough to outweigh rounding, but not to step over a whole wave or tooth of the map.
+            run = (np.abs(y) + table.typical) * width / np.abs(table.y[cell + 1] - table.y[cell])
+            room = np.diff(self.marks, prepend=-np.inf, append=np.inf)[locate(self.marks, x)]
+            scale = np.fmin(np.maximum(16 * width, (run + np.abs(x)) / 16), np.minimum(room, scale_at(base, x)))
+            return slope(off_flats if first.size else self.forward, x, scale, base.low, base.high, table.noise)
+
+        x = np.where(is_flat(x), np.nextafter(x, np.inf), x)
+        given = full(x, np.nan) if self.derivative is None else np.abs(self.derivative(x))
+        return patch(given, np.isnan(given), by_differences, x, y, cell)
+
+    def _quantile(self, p: Array, upper: bool) -> Array:
+        base, runs = Part(self.base), self._runs
+        if runs.first.size > 1 or not (runs.rises[0] or (base.law.is_smooth and not self.marks.size)):
+            return full(p, np.nan)
+        x = base.quantile(p, upper == runs.rises[0])
+        return self.forward(x.clip(self.table.x[0], self.table.x[-1])).clip(runs.least[0], runs.greatest[0])
+
+    def _dk_limits_of_parts(self, upper: bool) -> Limits:
+        base, runs = Part(self.base), self._runs
+        sides = [upper == runs.rises[0]] if runs.first.size == 1 else [False, True]
+        return Limits.combine((1.0, base.limits(bool(side))) for side in sides)
+
+    def _describe(self) -> str:
+        return f"a map of {self.base!r}"
+
+
+def _secant(forward: Function, y: Array, low: Array, high: Array, at_low: Array, at_high: Array) -> Array:
+    """Where the map is y in each cell, or NaN if that was not found to rounding."""
+    chord, out, index = (at_high - at_low) / (high - low), full(y, np.nan), np.arange(y.size)
+    x, miss, steepness = low, at_low - y, chord
+    for _ in range(_SECANT_STEPS):
+        last, last_miss, x = x, miss, np.fmin(np.fmax(x - miss / steepness, low), high)
+        miss = forward(x) - y
+        steepness = (miss - last_miss) / (x - last)
+        steepness = np.where(np.abs(steepness - chord) < 0.75 * np.abs(chord), steepness, chord)
+        if (is_done := np.abs(miss / chord) <= 2 * (ulp(y) / np.abs(chord) + ulp(x))).any():
+            out[index] = np.where(is_done & np.isfinite(chord), x - miss / steepness, np.nan)
+            index, x, y, low, high, chord, miss, steepness = compress(
+                np.flatnonzero(~is_done), index, x, y, low, high, chord, miss, steepness
+            )
+            if not index.size:
+                break
+    return out
+
+
+def _bisected(forward: Function, lattice: bool, y: Array, low: Array, high: Array, rises: Mask) -> Array:
+    while ((middle := midway(low, high, lattice)) > low).any():  # each step halves at most 2^64 doubles
+        is_past = (forward(middle) > y) == rises
+        low, high = np.where(is_past, low, middle), np.where(is_past, middle, high)
+    return low
+
+
+def atoms_of(forward: Function, base: Part, flats: Array) -> tuple[Array, Array]:
+    """The values that hold mass: those of the flat stretches, and the images of the base's atoms off them."""
+    first, last, values = flats
+    x, masses = base.law.atoms
+    x, masses = compress(first.searchsorted(x, side="right") == last.searchsorted(x), x, masses)
+    start = previous(first) if base.law.has_atoms else first
+    y, masses = merged(np.append(values, forward(x)), np.append(mass_between(base, start, last), masses))
+    return y[masses > 0], masses[masses > 0]
