@@ -113,7 +113,9 @@ def survey(forward: Function, base: Part) -> Survey:
     x, y = np.concatenate(points, axis=1)
     x, y = compress(~np.isnan(y), x, y)
     x, first = np.unique(x, return_index=True)
-    return Survey(x, y[first], np.unique(np.concatenate(breaks)), typical, noise, float(lost))
+    marks = np.unique(np.concatenate(breaks))
+    marks = marks[~(np.abs(forward(marks)) > 1e300)]  # an overflow is no jump
+    return Survey(x, y[first], marks, typical, noise, float(lost))
 
 
 def _noise_in(roughness: Array, allowed: Array, of_parents: Array, typical: float) -> Array:

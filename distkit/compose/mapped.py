@@ -22,6 +22,7 @@ from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.calls import call_on_array
 from distkit.distribution.expectation import attempt, over_atoms
 from distkit.distribution.limits import Limit, Limits
+from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError, ParameterError
 from distkit.integrate.integral import Integral
@@ -105,6 +106,10 @@ class Mapped(Rewritten):
     def _forward(self, x: Array) -> Array:
         return _values(self.function, "the forward map", x.clip(*self._found.domain))
 
+    def _dk_table_sizes(self, usual: TableSizes) -> TableSizes:
+        """Mapping the base's draws is always the faster."""
+        return super()._dk_table_sizes(usual)._replace(draws=math.inf)
+
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._forward(draws_of(self.base, count, rng)).clip(*self.support)
 
@@ -179,7 +184,7 @@ def _long_lattice(forward: Function, base: Part) -> _Found:
             lost += weight
             continue
         try:
-            side = _by_stretches(forward, None, Part(Truncated(base.dist, low, high)))
+            side = _by_stretches(forward, None, Part(Truncated(base.dist, float(low), float(high))))
         except NumericalError:
             if weight * LOST_SHOWS > 1e-3:
                 raise

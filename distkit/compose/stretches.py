@@ -73,6 +73,7 @@ class _Runs:
         # The outermost ones also take the mass beyond the table.
         self.start, self.stop = np.append(-np.inf, x[turns]), np.append(x[turns], np.inf)
         masses = mass_between(base, self.start, self.stop)
+        self.cdf_at_ends = base.tail(np.append(self.start, np.inf), False)
         up, down = np.argsort(self.greatest), np.argsort(self.least)
         self._whole = (self.greatest[up], running_sum(masses[up])), (self.least[down], running_sum(masses[down][::-1]))
         # One rising key for all the cells, so that one search serves every stretch.
@@ -90,17 +91,17 @@ class _Runs:
         count, size = self._values.searchsorted(y, side="right"), self._values.size
         return self._keys.searchsorted(run * (size + 1) + np.where(self.rises[run], count, size - count))
 
-    def total(self, term: Callable[[Index, Array], Array], y: Array, side: str = "left") -> Array:
+    def total(self, term: Callable[[Index, Array], Array], y: Array, side: str = "left", log: bool = False) -> Array:
         """For each y, the sum of `term` over the stretches with least <= y < greatest, or with "right" <= greatest."""
         order = np.argsort(y)
-        y, out = y[order], np.zeros(y.size)
+        y, out = y[order], np.full(y.size, -np.inf if log else 0.0)
         begin, end = y.searchsorted(self.least), y.searchsorted(self.greatest, side)  # type: ignore[call-overload]
         counts = np.cumsum(end - begin)
         for span in spans(int(counts[-1]), BLOCK):
             pair = np.arange(span.start, span.stop)
             run = counts.searchsorted(pair, side="right")
             index = end[run] - (counts[run] - pair)
-            out += np.bincount(order[index], term(run, y[index]), y.size)
+            (np.logaddexp if log else np.add).at(out, order[index], term(run, y[index]))
         return out
 
 
@@ -202,13 +203,20 @@ class Stretches(Composite):
     def _tail(self, y: Array, upper: bool, log: bool) -> Array:
         base, runs = Part(self.base), self._runs
 
-        def part(run: Index, y: Array) -> Array:
+        def part(is_careful: bool, run: Index, y: Array) -> Array:
             x, is_after = self._crossing(run, y, runs.cell(run, y)), runs.rises[run] == upper
             if runs.first.size == 1:
                 return base.tail(x, bool(is_after[0]))
-            return mass_between(base, np.where(is_after, x, runs.start[run]), np.where(is_after, runs.stop[run], x))
+            if is_careful:
+                return mass_between(base, np.where(is_after, x, runs.start[run]), np.where(is_after, runs.stop[run], x))
+            return np.abs(base.tail(x, False) - runs.cdf_at_ends[run + is_after])
 
-        tail = np.minimum(runs.whole(y, upper) + runs.total(part, y), 1.0)
+        def summed(y: Array, is_careful: bool) -> Array:
+            return np.minimum(runs.whole(y, upper) + runs.total(partial(part, is_careful), y), 1.0)
+
+        tail = summed(y, False)
+        if runs.first.size > 1:
+            tail = patch(tail, tail < _THIN, summed, y, True)
         return np.log(tail) if log else tail
 
     def _mass(self, y: Array, log: bool) -> Array:
@@ -232,39 +240,45 @@ class Stretches(Composite):
         def part(run: Index, y: Array) -> Array:
             cell = runs.cell(run, y)
             x = self._crossing(run, y, cell)
-            # A stretch of one double is a jump.
-            height = np.where(previous(runs.stop[run]) > runs.start[run], base.density(x), 0.0)
-            return patch(height, height > 0, over_slope, height, x, y, cell)
+            if self.flats.size:  # at the edge of a flat stretch, it is the other side that has a density
+                x = np.where(self._is_flat(x), np.nextafter(x, np.inf), x)
+            is_jump = (previous(runs.stop[run]) <= runs.start[run]) | self._is_flat(x)
+            logs = np.where(is_jump, -np.inf, base.density(x, True))
+            logs = patch(logs, logs > -np.inf, over_slope, logs, x, y, cell)
+            return logs if log else np.exp(logs)
 
-        def over_slope(height: Array, x: Array, y: Array, cell: Index) -> Array:
-            steepness = self._steepness(x, y, cell)
+        def over_slope(logs: Array, x: Array, y: Array, cell: Index) -> Array:
+            given = full(x, 0.0) if self.derivative is None else np.abs(self.derivative(x))
+            steepness = patch(given, ~(given > 0), self._by_differences, x, y, cell)
             is_reached = np.abs(self.forward(x) - y) <= table.rounding(y) + np.fmax(64 * steepness * ulp(x), 0)
-            return np.where(is_reached & (steepness < np.inf), height / steepness, 0.0)
+            return np.where(is_reached & (steepness < np.inf), logs - np.log(steepness), -np.inf)
 
-        density = runs.total(part, np.minimum(y, previous(runs.greatest.max())))
-        return np.log(density) if log else density
+        return runs.total(part, np.minimum(y, previous(runs.greatest.max())), log=log)
 
-    def _steepness(self, x: Array, y: Array, cell: Index) -> Array:
-        base, table, (first, last, _) = Part(self.base), self.table, self.flats
+    def _is_flat(self, x: Array) -> Mask:
+        return self.flats[0].searchsorted(x, side="right") > self.flats[1].searchsorted(x)  # type: ignore[no-any-return]
 
-        def is_flat(x: Array) -> Mask:
-            return first.searchsorted(x, side="right") > last.searchsorted(x)  # type: ignore[no-any-return]
+    def _by_differences(self, x: Array, y: Array, cell: Index) -> Array:
+        """The size of the map's slope."""
+        base, table = Part(self.base), self.table
 
         def off_flats(x: Array) -> Array:
-            """At the edge of a flat stretch, the slope that counts is that of the other side."""
-            return np.where(is_flat(x), np.nan, self.forward(x))
+            return np.where(self._is_flat(x), np.nan, self.forward(x))
 
-        def by_differences(x: Array, y: Array, cell: Index) -> Array:
-            width = table.x[cell + 1] - table.x[cell]
-            # Long enough to outweigh rounding, but not to step over a whole wave or tooth of the map.
-            run = (np.abs(y) + table.typical) * width / np.abs(table.y[cell + 1] - table.y[cell])
-            room = np.diff(self.marks, prepend=-np.inf, append=np.inf)[locate(self.marks, x)]
-            scale = np.fmin(np.maximum(16 * width, (run + np.abs(x)) / 16), np.minimum(room, scale_at(base, x)))
-            return slope(off_flats if first.size else self.forward, x, scale, base.low, base.high, table.noise)
+        width = table.x[cell + 1] - table.x[cell]
+        # Long enough to outweigh rounding, but not to step over a whole wave or tooth of the map.
+        run = (np.abs(y) + table.typical) * width / np.abs(table.y[cell + 1] - table.y[cell])
+        room = np.diff(self.marks, prepend=-np.inf, append=np.inf)[locate(self.marks, x)]
+        scale = np.fmin(np.maximum(16 * width, (run + np.abs(x)) / 16), np.minimum(room, scale_at(base, x)))
+        scale = patch(scale, np.abs(x) < scale, self._scale_near_zero, x, scale)
+        return slope(off_flats if self.flats.size else self.forward, x, scale, base.low, base.high, table.noise)
 
-        x = np.where(is_flat(x), np.nextafter(x, np.inf), x)
-        given = full(x, np.nan) if self.derivative is None else np.abs(self.derivative(x))
-        return patch(given, np.isnan(given), by_differences, x, y, cell)
+    def _scale_near_zero(self, x: Array, scale: Array) -> Array:
+        """A power of x needs steps that shrink with x. A formula that cancels there, as exp(x) - 1 does, must not."""
+        steps = 2.0**-20 * np.array([[0], [1], [1.618]])
+        at, near, far = self.forward(x * (1 + steps))
+        keeps_digits = np.abs((far - at) / (near - at) / steps[2] * steps[1] - 1) < 1e-5
+        return np.where(keeps_digits & (np.abs(near - at) > steps[1] * np.abs(at) / 16), np.abs(x) / 4, scale)
 
     def _quantile(self, p: Array, upper: bool) -> Array:
         base, runs = Part(self.base), self._runs
@@ -302,10 +316,15 @@ def _secant(forward: Function, y: Array, low: Array, high: Array, at_low: Array,
 
 
 def _bisected(forward: Function, lattice: bool, y: Array, low: Array, high: Array, rises: Mask) -> Array:
-    while ((middle := midway(low, high, lattice)) > low).any():  # each step halves at most 2^64 doubles
+    out, index = low.copy(), np.arange(y.size)
+    while index.size:  # each step halves at most 2^64 doubles
+        middle = midway(low, high, lattice)
+        if not (is_open := middle > low).all():
+            out[index] = low
+            index, y, low, high, middle, rises = compress(np.flatnonzero(is_open), index, y, low, high, middle, rises)
         is_past = (forward(middle) > y) == rises
         low, high = np.where(is_past, low, middle), np.where(is_past, middle, high)
-    return low
+    return out
 
 
 def atoms_of(forward: Function, base: Part, flats: Array) -> tuple[Array, Array]:

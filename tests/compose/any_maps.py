@@ -224,7 +224,8 @@ if __name__ == "__main__":
     np.seterr(over="ignore", under="ignore")
     total, start = collections.Counter(), time.perf_counter()
     for seed in range(int(sys.argv[1]), int(sys.argv[2])):
-        counts, lines = run(seed)
+        began, (counts, lines) = time.perf_counter(), run(seed)
+        lines += [f"{seed} took {took:.0f} s"] if (took := time.perf_counter() - began) > 3 else []
         total += counts
         print(*lines[:3], sep="\n", end="\n" * bool(lines), flush=True)
     names = ("right", "raised", "wrong", "maps refused")
