@@ -26,7 +26,7 @@ from distkit.distribution.plan import TableSizes
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError, ParameterError
 from distkit.integrate.integral import Integral
-from distkit.numerics.arrays import Array, Function, apply, blockwise, compress, quietly
+from distkit.numerics.arrays import BLOCK, Array, Function, apply, blockwise, compress, quietly
 from distkit.numerics.doubles import HUGE, previous
 from distkit.numerics.steps import merged
 
@@ -103,6 +103,10 @@ class Mapped(Rewritten):
     def _dk_density_rtol(self) -> float:
         return max(self._dk_rtol, super()._dk_density_rtol)
 
+    def _density(self, y: Array, log: bool) -> Array:
+        dist = self._found.dist
+        return dist._density(y, log) if isinstance(dist, Stretches) else super()._density(y, log)
+
     def _forward(self, x: Array) -> Array:
         return _values(self.function, "the forward map", x.clip(*self._found.domain))
 
@@ -146,6 +150,8 @@ class Mapped(Rewritten):
 
 def _values(function: Function, label: str, x: Array) -> Array:
     """Adding 0 makes one value of the two zeros."""
+    if x.ndim == 1 and 0 < x.size <= BLOCK:
+        return call_on_array(function, label, x) + 0.0
     return apply(blockwise(lambda x: call_on_array(function, label, x) + 0.0), x)
 
 

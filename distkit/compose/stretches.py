@@ -69,9 +69,11 @@ class _Runs:
         turns = moving[1:][ways[moving[1:]] != ways[moving[:-1]]]
         self.first, self.last = np.append(0, turns), np.append(turns, x.size - 1)
         self.rises = y[self.last] >= y[self.first]
-        self.least, self.greatest = np.sort([y[self.first], y[self.last]], axis=0)
         # The outermost ones also take the mass beyond the table.
         self.start, self.stop = np.append(-np.inf, x[turns]), np.append(x[turns], np.inf)
+        # A jump against the map's direction is a stretch of one double, which has one value.
+        at_start = np.where(previous(self.stop) > self.start, y[self.first], y[self.last])
+        self.least, self.greatest = np.sort([at_start, y[self.last]], axis=0)
         masses = mass_between(base, self.start, self.stop)
         self.cdf_at_ends = base.tail(np.append(self.start, np.inf), False)
         up, down = np.argsort(self.greatest), np.argsort(self.least)
@@ -116,14 +118,16 @@ class Stretches(Composite):
     #: The values that hold mass, and their masses. On a lattice they are too many to list.
     atoms: tuple[Array, Array]
 
-    _has_density = True
-
     def _kind(self, operands: tuple[Distribution, ...]) -> Kind:
         return None if self._has_atoms else Continuous
 
     @property
     def _has_atoms(self) -> bool:
         return self.base._dk_lattice or bool(self.atoms[0].size)
+
+    def _dk_unused_hooks(self) -> frozenset[str]:
+        """Secant steps find a quantile sooner than slopes by differences do, so only `Mapped` asks for the density."""
+        return frozenset(("pdf", "logpdf") + ("pmf", "logpmf") * (not self._has_atoms))
 
     @property
     def support(self) -> tuple[float, float]:
@@ -240,38 +244,48 @@ class Stretches(Composite):
         def part(run: Index, y: Array) -> Array:
             cell = runs.cell(run, y)
             x = self._crossing(run, y, cell)
-            if self.flats.size:  # at the edge of a flat stretch, it is the other side that has a density
-                x = np.where(self._is_flat(x), np.nextafter(x, np.inf), x)
-            is_jump = (previous(runs.stop[run]) <= runs.start[run]) | self._is_flat(x)
-            logs = np.where(is_jump, -np.inf, base.density(x, True))
-            logs = patch(logs, logs > -np.inf, over_slope, logs, x, y, cell)
+            # The edge of a flat stretch, or of the stretch before, is not where the density is.
+            x = patch(x, (x == runs.start[run]) | self._is_flat(x), np.nextafter, x, np.inf)
+            logs = np.where(self._is_flat(x), -np.inf, base.density(x, True))
+            logs = patch(logs, logs > -np.inf, over_slope, logs, x, y, run, cell)
             return logs if log else np.exp(logs)
 
-        def over_slope(logs: Array, x: Array, y: Array, cell: Index) -> Array:
+        def over_slope(logs: Array, x: Array, y: Array, run: Index, cell: Index) -> Array:
             given = full(x, 0.0) if self.derivative is None else np.abs(self.derivative(x))
-            steepness = patch(given, ~(given > 0), self._by_differences, x, y, cell)
+            steepness = patch(given, ~(given > 0), self._by_differences, x, y, run, cell)
             is_reached = np.abs(self.forward(x) - y) <= table.rounding(y) + np.fmax(64 * steepness * ulp(x), 0)
             return np.where(is_reached & (steepness < np.inf), logs - np.log(steepness), -np.inf)
 
-        return runs.total(part, np.minimum(y, previous(runs.greatest.max())), log=log)
+        return runs.total(part, np.where(y == runs.greatest.max(), previous(y), y), log=log)
 
     def _is_flat(self, x: Array) -> Mask:
         return self.flats[0].searchsorted(x, side="right") > self.flats[1].searchsorted(x)  # type: ignore[no-any-return]
 
-    def _by_differences(self, x: Array, y: Array, cell: Index) -> Array:
+    def _by_differences(self, x: Array, y: Array, run: Index, cell: Index) -> Array:
         """The size of the map's slope."""
-        base, table = Part(self.base), self.table
+        base, table, runs = Part(self.base), self.table, self._runs
 
-        def off_flats(x: Array) -> Array:
-            return np.where(self._is_flat(x), np.nan, self.forward(x))
+        def one_way(rises: bool, x: Array) -> Array:
+            """Right beside a corner, differences must not reach the other side, which may mirror this one."""
+            is_other = runs.rises[runs.stop[:-1].searchsorted(x)] != rises
+            return np.where(is_other | self._is_flat(x), np.nan, self.forward(x))
+
+        def slope_of(function: Function, x: Array, scale: Array) -> Array:
+            return slope(function, x, scale, base.low, base.high, table.noise)
 
         width = table.x[cell + 1] - table.x[cell]
         # Long enough to outweigh rounding, but not to step over a whole wave or tooth of the map.
-        run = (np.abs(y) + table.typical) * width / np.abs(table.y[cell + 1] - table.y[cell])
-        room = np.diff(self.marks, prepend=-np.inf, append=np.inf)[locate(self.marks, x)]
-        scale = np.fmin(np.maximum(16 * width, (run + np.abs(x)) / 16), np.minimum(room, scale_at(base, x)))
-        scale = patch(scale, np.abs(x) < scale, self._scale_near_zero, x, scale)
-        return slope(off_flats if self.flats.size else self.forward, x, scale, base.low, base.high, table.noise)
+        length = (np.abs(y) + table.typical) * width / np.abs(table.y[cell + 1] - table.y[cell])
+        marks = np.concatenate([[-np.inf], self.marks, [np.inf]])
+        before, after = marks[locate(self.marks, x) + np.array([[0], [1]])]
+        scale = np.fmin(
+            np.maximum(16 * width, (length + np.abs(x)) / 16), np.minimum(after - before, scale_at(base, x))
+        )
+        scale = patch(scale, np.abs(x) < scale / 8, self._scale_near_zero, x, scale)
+        out, is_near = full(x, np.nan), np.minimum(x - before, after - x) < 1e-5 * scale
+        for rises in (False, True):
+            patch(out, is_near & (runs.rises[run] == rises), slope_of, partial(one_way, rises), x, scale)
+        return patch(out, ~is_near, slope_of, self.forward, x, scale)
 
     def _scale_near_zero(self, x: Array, scale: Array) -> Array:
         """A power of x needs steps that shrink with x. A formula that cancels there, as exp(x) - 1 does, must not."""

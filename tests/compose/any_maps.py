@@ -132,9 +132,12 @@ class Case:
         spread = self.base.ppf(0.9) - self.base.ppf(0.1)
         self.c = float(self.base.ppf(rng.uniform(0.01, 0.99)) + spread * rng.normal() / 10) * (rng.random() < 0.8)
         self.s = spread * 10 ** rng.uniform(-1, 0.5)
+        ends = self.base.ppf(1e-12), self.base.isf(1e-12)
+        if self.name in ("sin", "tan", "saw") and not isinstance(self.base, dk.Cauchy):
+            self.s = max(self.s, (ends[1] - ends[0]) / 12)  # the reference takes every cycle in turn
         self.a = float(rng.choice([-1, 1]) * 10 ** rng.uniform(-3, 3))
         self.b = self.a * rng.normal() * rng.choice([0, 0, 1, 30])
-        self.reach = [(x - self.c) / self.s for x in (self.base.ppf(1e-12), self.base.isf(1e-12))]
+        self.reach = [(x - self.c) / self.s for x in ends]
 
     def forward(self, x):
         return self.a * self.g((x - self.c) / self.s) + self.b
