@@ -47,10 +47,10 @@ def with_flats(forward: Function, base: Part, found: Survey) -> tuple[Survey, Ar
 
 def _last_equal(forward: Function, values: Array, inside: Array, outside: Array) -> Array:
     def has_left(x: Array, index: np.ndarray) -> Array:
-        return (forward(x) != values[index]) * 1.0
+        return np.where(forward(x) == values[index], 0.0, 1.0)
 
     past = settle_each(has_left, np.ones_like(values), outside, inside, outside, lattice=False)
-    return previous(past).clip(inside)
+    return np.where(past > inside, previous(past), inside)
 
 
 def _leaves_sharply(forward: Function, edge: Array, length: Array, values: Array, rounding: Array) -> Mask:

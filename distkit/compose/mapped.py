@@ -119,7 +119,8 @@ class Mapped(Rewritten):
 
     def _dk_expect_through_parts(self, query: Query) -> Integral:
         base, law, found = Part(self.base).law, self._dk_setup.law, self._found
-        if law.is_atomic and not base.is_atomic and found.lost < NEGLIGIBLE and (total := over_atoms(law, query)):
+        is_listed = law.is_atomic and found.lost < NEGLIGIBLE and found.support == found.dist.support
+        if is_listed and not base.is_atomic and (total := over_atoms(law, query)):
             return total
         marks = found.marks
         if isinstance(found.dist, Stretches) and query.breakpoints.size:
@@ -206,6 +207,7 @@ def _long_lattice(forward: Function, base: Part) -> _Found:
 def _by_stretches(forward: Function, derivative: Function | None, base: Part) -> _Found:
     table, flats, atoms = survey(forward, base), np.empty((3, 0)), (np.empty(0), np.empty(0))
     x = table.x
+    _require_no_leap(base, x, table.y)
     lost = table.lost + min(base.tail_before(x[:1], False)[0] + base.tail(x[-1:], True)[0], NEGLIGIBLE / 2)
     if not base.law.lattice:
         if base.law.has_atoms:
@@ -242,6 +244,7 @@ def _mass_off_atoms(base: Part, flats: Array) -> float:
     first, last = np.append(flats[0], base.law.atoms[0]), np.append(flats[1], base.law.atoms[0])
     order = np.argsort(first)
     low, high = np.append(-np.inf, np.maximum.accumulate(last[order])), np.append(previous(first[order]), np.inf)
+    low, high = low.clip(base.low), high.clip(None, base.high)
     # A map can take a value of its own on the few doubles at a jump, as `sign` does at 0.
     is_gap = ~(high - low <= 8 * np.spacing(np.abs(low)))
     return float(mass_between(base, low[is_gap], high[is_gap]).sum())
@@ -257,6 +260,17 @@ def _followed(dist: Distribution, forward: Function, base: Part, x: Array, lost:
     y = np.concatenate(values)
     low, high = (math.copysign(math.inf, end) if abs(end) > 1e300 else float(end) for end in (y.min(), y.max()))
     return _Found(dist, (low, high), (domain[0], domain[1]), float(lost), marks)
+
+
+def _require_no_leap(base: Part, x: Array, y: Array) -> None:
+    """A map may overflow, as exp does on a Cauchy law, but not go straight from an ordinary value to infinity."""
+    is_infinite = np.isinf(y)
+    edges = np.flatnonzero(np.diff(is_infinite, prepend=False, append=False))
+    first, last = edges[::2], edges[1::2] - 1
+    size = np.concatenate([[np.inf], np.abs(y), [np.inf]])
+    is_leap = np.minimum(size[first], size[last + 2]) < 1e290
+    first, last = first[is_leap], last[is_leap]
+    _require_finite(base, x[first], y[first], mass_between(base, x[first], x[last]))
 
 
 def _require_finite(base: Part, x: Array, y: Array, masses: Array) -> Array:

@@ -86,7 +86,7 @@ class _Runs:
     def whole(self, y: Array, upper: bool) -> Array:
         """The mass of the stretches that lie wholly above y, or wholly at or below it."""
         ends, totals = self._whole[upper]
-        return (totals[::-1] if upper else totals).take(ends.searchsorted(y, side="right"))
+        return (totals[::-1] if upper else totals)[locate(ends, y, "right")]
 
     def cell(self, run: Index, y: Array) -> Index:
         """The cell in which each stretch passes y."""
@@ -141,11 +141,11 @@ class Stretches(Composite):
     def marks(self) -> Array:
         """Every x where the map turns or is not smooth, one for each cluster."""
         x = np.unique(np.concatenate([self._runs.start[1:], self.table.breaks, *self.flats[:2]]))
-        return x[np.diff(x, prepend=-np.inf) > 1e-7 * scale_at(Part(self.base), x)]  # type: ignore[no-any-return]
+        return x[np.diff(x, prepend=-np.inf) > 1e-7 * scale_at(Part(self.base), x)]
 
     @property
     def turning_values(self) -> Array:
-        return self.table.y[self._runs.first[1:]]
+        return self.table.y[self._runs.first[1:]]  # type: ignore[no-any-return]
 
     @cached
     def _corners(self) -> Array:
@@ -192,7 +192,7 @@ class Stretches(Composite):
         )
         x = patch(x, np.isnan(x), partial(_bisected, self.forward, lattice), y, low, high, self._runs.rises[run])
         # The table's points include every atom, so this keeps each on its own side.
-        return x.clip(low, previous(high, lattice))
+        return np.clip(x, low, previous(high, lattice))
 
     def preimages(self, y: Array) -> Array:
         found = [np.empty(0)]
@@ -213,7 +213,7 @@ class Stretches(Composite):
                 return base.tail(x, bool(is_after[0]))
             if is_careful:
                 return mass_between(base, np.where(is_after, x, runs.start[run]), np.where(is_after, runs.stop[run], x))
-            return np.abs(base.tail(x, False) - runs.cdf_at_ends[run + is_after])
+            return np.abs(base.tail(x, False) - runs.cdf_at_ends[run + is_after])  # type: ignore[no-any-return]
 
         def summed(y: Array, is_careful: bool) -> Array:
             return np.minimum(runs.whole(y, upper) + runs.total(partial(part, is_careful), y), 1.0)

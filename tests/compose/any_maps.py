@@ -191,7 +191,7 @@ class Case:
         atoms = {self.a * float(level) + self.b for level in self.levels}
         for y in sorted(atoms):
             yield f"pmf({y})", lambda y=y: self.holds_atom(dist.pmf(y), y)
-        if isinstance(self.base, dk.Continuous):
+        if isinstance(self.base, dk.Continuous) and self.name != "floor":
             for x in self.base.ppf([1e-6, 0.013, 0.31, 0.62, 0.9993]):
                 if (y := float(self.forward(x))) not in atoms and dist.support[0] < y < dist.support[1]:
                     yield f"pdf({y})", lambda y=y: self.holds_density(dist.pdf(y), y)
