@@ -225,7 +225,7 @@ def _by_stretches(forward: Function, derivative: Function | None, base: Part) ->
         far, y, _ = outward(forward, base, x[-upper], upper)
         ways = np.sign(np.nan_to_num(np.diff(y)))
         inner = table.y[::-1] if upper else table.y
-        way = np.sign(inner[0] - inner[(inner != inner[0]).argmax()]) or ways[(ways != 0).argmax() :][:1].sum()
+        way = np.sign(inner[0] - inner[(inner != inner[0]).argmax()]) or ways[ways != 0][:1].sum()
         count = np.append((ways == -way) & (ways != 0) | np.isinf(far[1:]), True).argmax()
         both = [(table.x, far[1 : count + 1]), (table.y, y[1 : count + 1])]
         wider, values = (np.append(old, new) if upper else np.append(new[::-1], old) for old, new in both)

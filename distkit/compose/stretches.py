@@ -32,6 +32,8 @@ _THIN = 1e-3
 _SECANT_STEPS = 8
 #: In a cell of this many roundings, one of them holds a mass of about 1e-10 at the most.
 _FINE = 2.0**25
+#: The central differences of the eighth and the sixth order.
+_CENTRAL = np.array([[4 / 5, -1 / 5, 4 / 105, -1 / 280], [3 / 4, -3 / 20, 1 / 60, 0]])
 
 
 def mass_between(base: Part, low: Array, high: Array) -> Array:
@@ -282,10 +284,13 @@ class Stretches(Composite):
             np.maximum(16 * width, (length + np.abs(x)) / 16), np.minimum(after - before, scale_at(base, x))
         )
         scale = patch(scale, np.abs(x) < scale / 8, self._scale_near_zero, x, scale)
-        out, is_near = full(x, np.nan), np.minimum(x - before, after - x) < 1e-5 * scale
+        room = np.minimum(x - before, after - x)
+        out, is_near = full(x, np.nan), room < 1e-5 * scale
         for rises in (False, True):
             patch(out, is_near & (runs.rises[run] == rises), slope_of, partial(one_way, rises), x, scale)
-        return patch(out, ~is_near, slope_of, self.forward, x, scale)
+        out = patch(out, ~is_near, slope_of, self.forward, x, scale)
+        is_faint = (ulp(y) > 1e-12 * out * scale) & (room > scale / 16)
+        return patch(out, is_faint, partial(_faint_slope, self.forward), x, y, np.minimum(scale, room), out)
 
     def _scale_near_zero(self, x: Array, scale: Array) -> Array:
         """A power of x needs steps that shrink with x. A formula that cancels there, as exp(x) - 1 does, must not."""
@@ -308,6 +313,16 @@ class Stretches(Composite):
 
     def _describe(self) -> str:
         return f"a map of {self.base!r}"
+
+
+def _faint_slope(forward: Function, x: Array, y: Array, reach: Array, rough: Array) -> Array:
+    """Where a map saturates, few digits of it move. Of many steps, this takes the one that loses the fewest."""
+    step = reach * 2.0 ** -np.arange(2.5, 13, 0.5)[:, None]
+    rises = np.array([forward(x + k * step) - forward(x - k * step) for k in (1, 2, 3, 4)])
+    eighth, sixth = np.tensordot(_CENTRAL, rises, 1) / step
+    error = np.nan_to_num(np.abs(eighth - sixth) + 2 * ulp(y) / step, nan=np.inf)
+    best = np.abs(eighth[error.argmin(axis=0), np.arange(x.size)])
+    return np.where(best < np.inf, best, rough)
 
 
 def _secant(forward: Function, y: Array, low: Array, high: Array, at_low: Array, at_high: Array) -> Array:

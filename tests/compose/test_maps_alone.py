@@ -98,6 +98,12 @@ def test_a_flat_stretch_is_found_however_it_ends(forward):
     assert dist.pmf(dist.support[0]) == close(0.5 if dist.support[0] != 3 else 1)
 
 
+def test_the_density_holds_where_the_map_saturates():
+    x = np.arctanh(y := 1 - np.logspace(-11, -5, 13))
+    error = dk.transform(dk.Normal(0, 10), np.tanh).pdf(y) / (stats.norm(0, 10).pdf(x) * np.cosh(x) ** 2) - 1
+    assert (np.abs(error) < 1e-7 + 2e-15 / (1 - y)).all()
+
+
 def test_lattices():
     assert dk.transform(dk.Poisson(3), lambda k: k % 2).pmf(1) == close(-math.expm1(-6) / 2)
     capped = dk.transform(dk.Zipf(2), lambda k: np.minimum(k, 1e7))
