@@ -86,9 +86,10 @@ def survey(forward: Function, base: Part) -> Survey:
     cells, parents = np.array([x[:-1], x[1:], y[:-1], y[1:]]), np.empty((3, 0))
     for rounds_left in range(_MAX_ROUNDS, -1, -1):
         x, y, (roughness, allowed, crookedness) = _look_inside(forward, cells, lattice)
-        errors = _noise_in(roughness, allowed, parents[2], typical) if parents.size else np.zeros_like(roughness)
+        rough = np.where((roughness > allowed / 2) | (crookedness > 0), roughness, 0.0)
+        errors = _noise_in(rough, parents[2], typical) if parents.size else np.zeros_like(rough)
         noise = max(noise, errors.max(initial=0.0))
-        is_open = ~((roughness <= allowed + 16 * errors) & (crookedness <= errors))
+        is_open = ~((roughness <= allowed + 16 * errors) & (crookedness <= 2 * errors))
         index = np.flatnonzero(is_open)
         masses = _rough_masses(base, x[:, index])
         is_undefined = np.isnan(y[:, index]).all(axis=0)
@@ -118,9 +119,9 @@ def survey(forward: Function, base: Part) -> Survey:
     return Survey(x, y[first], marks, typical, noise, float(lost))
 
 
-def _noise_in(roughness: Array, allowed: Array, of_parents: Array, typical: float) -> Array:
+def _noise_in(roughness: Array, of_parents: Array, typical: float) -> Array:
     """The formula's own rounding in each cell. A kink or a jump leaves most parts of a cell smooth, and that none."""
-    usual = np.sort(np.where(roughness > allowed / 2, roughness, 0.0).reshape(8, -1), axis=0)[4]
+    usual = np.sort(roughness.reshape(8, -1), axis=0)[4]
     return np.tile(np.where((usual > of_parents / 64) & (of_parents < _NOISE * typical), usual, 0.0), 8)
 
 

@@ -173,7 +173,8 @@ class Case:
 
         middle = density(mp.mpf(y))
         shift = 4 * self.rounding(y) + (self.tail(y, False)[1] / middle if middle > 0 else 0)
-        near = [middle, density(y - shift), density(y + shift)]
+        steps = shift, mp.mpf(np.spacing(abs(y))) * 0.75  # the first can step right over a pole
+        near = [middle, *(density(y + way * step) for way in (-1, 1) for step in steps)]
         return min(near) * (1 - 1e-7) <= value <= max(near) * (1 + 1e-7)
 
     def holds_atom(self, value, y):
