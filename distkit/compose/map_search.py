@@ -85,7 +85,7 @@ def survey(forward: Function, base: Part) -> Survey:
     points, breaks, noise, lost = [np.array([x, y])], [np.empty(0)], 0.0, 0.0
     cells, parents = np.array([x[:-1], x[1:], y[:-1], y[1:]]), np.empty((3, 0))
     for rounds_left in range(_MAX_ROUNDS, -1, -1):
-        x, y, (roughness, allowed, crookedness) = _look_inside(forward, cells, lattice)
+        x, y, (roughness, allowed, crookedness) = _look_inside(forward, cells, lattice, base.law.spread)
         rough = np.where((roughness > allowed / 2) | (crookedness > 0), roughness, 0.0)
         errors = _noise_in(rough, parents[2], typical) if parents.size else np.zeros_like(rough)
         noise = max(noise, errors.max(initial=0.0))
@@ -125,7 +125,7 @@ def _noise_in(roughness: Array, of_parents: Array, typical: float) -> Array:
     return np.tile(np.where((usual > of_parents / 64) & (of_parents < _NOISE * typical), usual, 0.0), 8)
 
 
-def _look_inside(forward: Function, cells: Array, lattice: bool) -> tuple[Array, Array, Array]:
+def _look_inside(forward: Function, cells: Array, lattice: bool, spread: float) -> tuple[Array, Array, Array]:
     """Nine points across each cell, the values there, and the three rows of `_shape`."""
     low, high, start, end = cells
     x = low + (high - low) * _NODES
@@ -135,19 +135,20 @@ def _look_inside(forward: Function, cells: Array, lattice: bool) -> tuple[Array,
     shape = np.zeros((3, low.size))
     varying = np.flatnonzero((y != start).any(axis=0) & (midway(low, high, lattice) > low))
     for some in (varying[span] for span in spans(varying.size, BLOCK // 8)):
-        shape[:, some] = _shape(x[:, some], y[:, some], lattice)
+        shape[:, some] = _shape(x[:, some], y[:, some], lattice, spread)
     return x, y, shape
 
 
-def _shape(x: Array, y: Array, lattice: bool) -> tuple[Array, Array, Array]:
+def _shape(x: Array, y: Array, lattice: bool, spread: float) -> tuple[Array, Array, Array]:
     """The largest jump that could lie in each cell, the one allowed, and how far it is from nearly straight."""
     along, rise, last_digit = (x - x[0]) / (x[-1] - x[0]), y[-1] - y[0], ulp(np.abs(y).max(axis=0))
     # What is left after the chord is taken off, at the nodes as they were rounded.
     bend = y - y[0] - rise * along
     left = bend if not lattice else bend / (along[:, None] - along + np.eye(9)[..., None]).prod(axis=1)
     roughness = np.abs(left.sum(axis=0) if lattice else np.einsum("i,ij", _WEIGHTS, left)) / _PER_JUMP
-    # A formula rounds its argument too, as in sin(3 * x).
-    rounding = 64 * (last_digit + np.abs(rise) * ulp(np.abs(x[[0, -1]]).max(axis=0)) / (x[-1] - x[0]))
+    # A formula rounds its argument too, and near zero often to the digits of a larger number, as in tan(x + 3).
+    size = np.abs(x[[0, -1]]).max(axis=0)
+    rounding = 64 * (last_digit + np.abs(rise) * ulp(size + np.minimum(1024 * size, spread)) / (x[-1] - x[0]))
     crookedness = (np.abs(np.diff(bend, axis=0)) - np.abs(rise) * np.diff(along, axis=0) / 2).max(axis=0)
     return roughness, _RTOL * np.abs(rise) + rounding, crookedness - 2 * last_digit
 

@@ -23,7 +23,7 @@ def power_curve(v):
     return np.where(v > 25, 0, np.clip((v**3 - 27) / (12**3 - 27), 0, 1))
 
 
-@pytest.mark.parametrize("seed", [0, 1, 3, 4, 522, 553])
+@pytest.mark.parametrize("seed", [0, 1, 3, 4, 522, 553, 577])
 def test_random_maps(seed):
     counts, lines = any_maps.run(seed)
     assert set(counts) == {"right"}, lines
