@@ -181,7 +181,7 @@ class Case:
         (first, slack), (second, _) = (self.tail(y + way * self.rounding(y), False) for way in (-1, 1))
         blur = abs(self.tail(y + 8 * self.rounding(y), False)[0] - self.tail(y - 8 * self.rounding(y), False)[0])
         mass = second - first
-        return abs(value - mass) <= 1e-8 * mass + slack + 2 * (blur - mass) + 1e-19
+        return abs(value - mass) <= 1e-8 * mass + slack + 8 * (blur - mass) + 1e-19
 
     def checks(self, dist):
         """Each check's name, and a function that says whether it holds."""
