@@ -136,6 +136,7 @@ def _error(law: Law, name: str, step: Step) -> float:
         errors = [_error(part, alike, part.plan.steps[alike]) for part in laws if alike != "pdf" or not part.is_atomic]
         step = law.plan.steps["std"] if step.rule is Rule.SQUARE else step
         is_cumulant = step.rule is Rule.HOOK and name in SUMMARIES
+        errors.append(getattr(law.owner, "_dk_slope_rtol", 0.0) * (name in ("pdf", "logpdf", "hazard", "entropy")))
         return max(_BUILT_IN, _ERRORS.get(step.rule, 0.0), law.owner._dk_rtol * (not is_cumulant), *errors)
     return _planned_error(law.plan, step, law.owner._dk_wraps_function)
 

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.atom_sums import NO_ATOMS, Atoms, add_atoms, merge_near
+from distkit.compose.atom_sums import NO_ATOMS, REMEDY, Atoms, add_atoms, merge_near
 from distkit.compose.convolution import convolved_tail
 from distkit.compose.part import Part
 from distkit.compose.tail_fit import Request, fit_table
@@ -28,7 +28,7 @@ _TAILS = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46,
 #: The most first points, and the most kinks, that a table is given. Its refinement finds any others that matter.
 _MAX_QUANTILES, _MAX_KINKS = 100, 48
 #: Values of one product, times the panels that each integrates over: about ten seconds' worth.
-_MAX_WORK = 1e7
+_MAX_WORK, _MAX_COPIES = 1e7, 1e5
 
 
 @attrs.frozen
@@ -229,13 +229,16 @@ def combine(terms: Sequence[_Term], precision: Precision) -> Measure:
     cut = min(precision.cut / weight, 1e-4)
     noise = [max(max(piece.left.noise[side], piece.right.noise[side]) for piece in pieces) for side in (0, 1)]
 
-    work, work_per_value = 0.0, sum(piece.work for piece in pieces)
+    work_per_value = sum(piece.work for piece in pieces)
+    # Each shifted copy of a kink needs panels of its own, so with very many the limit is as good as reached.
+    copies = sum(p.left.kinks[0].size * p.right.atoms[0].size for p in pieces if not p.convolved)
+    work = _MAX_WORK * (copies > _MAX_COPIES)
 
     def tails(s: Array, upper: bool) -> tuple[Array, Array]:
         nonlocal work
         work += s.size * work_per_value
         if work > _MAX_WORK:
-            raise NumericalError("a sum has too many kinks and atoms to tabulate; draw from it instead")
+            raise NumericalError(f"a sum has too many kinks and atoms to tabulate; {REMEDY}")
         total, rtol = np.zeros_like(s), precision.rtol / 2
         # The cheap pieces go first, since the more they add up to, the more absolute error the others may have.
         for piece in sorted(pieces, key=lambda piece: piece.convolved):

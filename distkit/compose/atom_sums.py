@@ -15,6 +15,9 @@ from distkit.numerics.steps import merged
 Atoms: TypeAlias = tuple[Array, Array]
 NO_ATOMS: Atoms = np.empty(0), np.empty(0)
 
+#: What every refusal of a sum ends with.
+REMEDY = "put the terms on a coarser common step with `dk.discretize`, after `clip` if their tails are heavy, or draw"
+
 #: About a second's worth: products on a common grid, and pairs that must be sorted.
 _MAX_PRODUCTS, _MAX_PAIRS = 5e9, 2**23
 #: An FFT's rounding, as a share of the largest mass.
@@ -38,7 +41,7 @@ def add_atoms(first: Atoms, second: Atoms, *, rough: bool, spacing: Spacing | No
             cells = np.flatnonzero(masses)
             return x[0] + y[0] + step * cells, masses[cells].astype(np.float64)
     if x.size * y.size > _MAX_PAIRS:
-        raise NumericalError(f"a sum of {x.size} and {y.size} atoms is too large to list; draw from it instead")
+        raise NumericalError(f"a sum of {x.size} and {y.size} atoms is too large to list; {REMEDY}")
     return merged(np.add.outer(x, y).reshape(-1), np.outer(p, q).reshape(-1))
 
 

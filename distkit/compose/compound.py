@@ -8,15 +8,17 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.algebra import Measure, Precision
-from distkit.compose.atomic import Constant
+from distkit.compose.atom_sums import REMEDY
+from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import cached, draws_of
 from distkit.compose.cumulants import cumulant
+from distkit.compose.fft.lattice import on_lattice
 from distkit.compose.fft.sweep import OF_COMPOUNDS, Target
 from distkit.compose.generating import generating_function
 from distkit.compose.kinds import Kind
 from distkit.compose.part import Part, at, require_distribution
 from distkit.compose.tabulated import as_law, numeric_limits
-from distkit.compose.totals import Total
+from distkit.compose.totals import Total, unless_refused
 from distkit.distribution.base import Discrete, Distribution
 from distkit.distribution.expectation import expectation
 from distkit.distribution.limits import Limits
@@ -34,6 +36,10 @@ _LEAST_TAIL = 1e-9
 _CLAIMS_PER_TABLE = 1e8
 #: One call of `_sample` adds up at most this many, a minute's worth.
 _MAX_CLAIMS = 4e9
+#: Claims with fewer atoms are convolved directly, which keeps the digits of every mass.
+_FEW_ATOMS = 8
+#: Each sum of atoms is a kink in a density beside them. No table follows this many, and trying takes many seconds.
+_MAX_KINKS = 10**6
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -92,9 +98,32 @@ class _RandomSum(Total):
     def _target(self) -> Target:
         return OF_COMPOUNDS
 
+    @cached
+    def _on_lattice(self) -> Atomic | None:
+        def listed() -> Atomic | None:
+            if not (spacing := self._spacing_of_terms) or (claim := Part(self.severity).law.atoms)[0].size < _FEW_ATOMS:
+                return None
+            return Atomic(*on_lattice(self.count, claim, spacing), self._dk_lattice)
+
+        return unless_refused(listed) if Part(self.severity).law.is_atomic else None
+
+    def _build(self) -> Distribution:
+        return self._on_lattice or super()._build()
+
+    @property
+    def _dk_method_name(self) -> str:  # type: ignore[override]
+        return "FFT on the lattice" if self._on_lattice else super()._dk_method_name
+
     def _by_convolution(self) -> Distribution:
         if isinstance(self.severity, Constant):
             return self.count * self.severity.value
+        count, law = Part(self.count), Part(self.severity).law
+        if law.has_atoms and (atoms := law.atoms[0].size) >= _FEW_ATOMS and not law.is_atomic:
+            most = min(float(count.quantile(at(_LEAST_TAIL), True)[0]), 100)
+            if math.comb(atoms + int(most), atoms) > _MAX_KINKS:
+                raise NumericalError(
+                    f"the claims of {self._dk_label()} have too many atoms ({atoms}) beside their density; {REMEDY}"
+                )
         severity = Measure.of(Part(self.severity), self._precision.no_finer_than([Part(self.severity)]))
         return as_law(generating_function(self.count, severity), self._dk_lattice)
 

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from distkit.compose.algebra import Measure, combine
+from distkit.compose.atom_sums import REMEDY
 from distkit.compose.part import Part
 from distkit.distribution.atoms import lattice_ends
 from distkit.distribution.base import Distribution
@@ -36,7 +37,7 @@ def generating_function(count: Distribution, z: Measure) -> Measure:
     blocks = _blocks(masses) if term_by_term > 100 else []
     in_blocks = len(blocks) + (_DEGREE + 2) * max((level for level, _ in blocks), default=_MAX_PRODUCTS)
     if min(term_by_term, in_blocks) > _MAX_PRODUCTS:
-        raise NumericalError(f"the count {count!r} is too wide and too ragged to add up; draw from the compound")
+        raise NumericalError(f"the count {count!r} is too wide and too ragged to add up; {REMEDY}")
     body = z.polynomial(masses) if term_by_term <= in_blocks else _by_blocks(blocks, z)
     return body * z**first if first else body
 

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from distkit.compose.atom_sums import REMEDY
 from distkit.compose.base import Composite, cached, hints_of, thinned
 from distkit.compose.part import Part, at
 from distkit.distribution.atoms import NEGLIGIBLE_TAIL
@@ -73,7 +74,7 @@ class Shifted(Composite):
             low, high = (rest.quantile(at(NEGLIGIBLE_TAIL), upper)[0] for upper in (False, True))
             width = high - low + 3
         if min(width, count := count_shifts(steps)) > MAX_SHIFTS:
-            raise NumericalError(f"{self!r} needs over {MAX_SHIFTS} shifts for each value; draw from it instead")
+            raise NumericalError(f"{self!r} needs over {MAX_SHIFTS} shifts for each value; {REMEDY}")
         return (high, int(width)) if width < count else None
 
     @cached

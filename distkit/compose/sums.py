@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from distkit.compose.algebra import Measure, Precision
+from distkit.compose.atom_sums import REMEDY
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
 from distkit.compose.cumulants import cumulant
@@ -196,6 +197,6 @@ def _add_atomic(terms: list[Distribution]) -> Distribution:
     *rest, longest = sorted(terms, key=lambda term: np.ptp(lattice_ends(Part(term).law, NEGLIGIBLE_TAIL)))
     others = _add_atomic(rest)
     if isinstance(others, WideSum):
-        raise NumericalError(f"a sum of three lattices as long as {rest[-1]!r} is out of reach; draw from it instead")
+        raise NumericalError(f"a sum of three lattices as long as {rest[-1]!r} is out of reach; {REMEDY}")
     is_short = isinstance(others, Atomic) or np.ptp(lattice_ends(Part(others).law, NEGLIGIBLE_TAIL)) < MAX_SHIFTS / 8
     return Shifted(others, longest) if is_short else WideSum(others, longest)

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from distkit.compose.atom_sums import REMEDY
 from distkit.compose.tail_table import TailTable
 from distkit.errors import NumericalError
 from distkit.numerics import polynomials
@@ -129,7 +130,9 @@ def _fit_side(request: Request, x: Array, tail: Array, spread: float, *, upper: 
     if edges.size > 1:
         panels = refine(_fit(request, edges[:-1], edges[1:], pivot, upper), halve, _Panels.urgency, 2, _MAX_PANELS)
         if (failing := panels.near[panels.urgency() > 0]).size:
-            raise NumericalError(f"a sum has too many kinks near x = {failing[0]} to tabulate in {_MAX_PANELS} panels")
+            raise NumericalError(
+                f"a sum has too many kinks near x = {failing[0]} to tabulate in {_MAX_PANELS} panels; {REMEDY}"
+            )
         outermost, sign = (0, 1) if from_end else (-1, -1)
         slope = max(sign * 2 * panels.coefficients[1::2, outermost].sum() / panels.length[outermost], 1e-3)
         parts.append(panels)

@@ -25,17 +25,14 @@ from distkit.numerics.decimals import Spacing
 from distkit.numerics.elementwise import patch
 
 T = TypeVar("T")
-DEBUG = False
 #: Each value that needs no table takes up to a few milliseconds, so more are quicker with one.
 _FEW = 16
 
 
-def _unless_refused(job: Callable[[], T]) -> T | None:
+def unless_refused(job: Callable[[], T]) -> T | None:
     try:
         return job()
     except NumericalError:
-        if DEBUG:
-            raise
         return None
 
 
@@ -58,16 +55,16 @@ class Total(Rewritten):
     def _model(self) -> ByFFT | None:
         if self._dk_is_atomic or (target := self._target()) is None:
             return None
-        return _unless_refused(lambda: ByFFT(self._lines(), self.support, self._dk_setup.law.spacing, target))
+        return unless_refused(lambda: ByFFT(self._lines(), self.support, self._dk_setup.law.spacing, target))
 
     @cached
     def _by_fft(self) -> Table | None:
-        return _unless_refused(self._model.tabulated) if self._model else None
+        return unless_refused(self._model.tabulated) if self._model else None
 
     @cached
     def _body(self) -> Body | None:
         model = self._model
-        return _unless_refused(partial(Body, model, model.sweep)) if model and model.sweep else None
+        return unless_refused(partial(Body, model, model.sweep)) if model and model.sweep else None
 
     @quietly
     def _dk_evaluate(self, name: str, x: Any) -> Any:
@@ -78,7 +75,7 @@ class Total(Rewritten):
             is_few = 0 < values.size <= _FEW and ((values > 0) & (values < 1) if is_quantile else True)
             if np.all(is_few) and (body := self._body):
                 answer = partial(body.quantile if is_quantile else body.tail, upper=name.endswith("sf"))
-                out = np.array([_unless_refused(partial(answer, v)) or np.nan for v in values.ravel().tolist()])
+                out = np.array([unless_refused(partial(answer, v)) or np.nan for v in values.ravel().tolist()])
                 out = patch(out, np.isnan(out), partial(super()._dk_evaluate, name), values.ravel())
                 return out.reshape(values.shape) if values.ndim or isinstance(x, np.ndarray) else out.item()
         return super()._dk_evaluate(name, x)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from distkit.compose.atom_sums import REMEDY
 from distkit.compose.base import Composite, cached
 from distkit.compose.part import Part
 from distkit.distribution.base import Distribution
@@ -60,7 +61,7 @@ class WideSum(Composite):
             )
             log, error = log_integrals(integrand, edges[None, :], 1e-11)
             if error[0] > 1e-9 and log[0] > np.log(1e-15):
-                raise NumericalError(f"{self._dk_label()} did not converge at x = {s}; draw from it instead")
+                raise NumericalError(f"{self._dk_label()} did not converge at x = {s}; {REMEDY}")
             logs.append(log[0])
         return np.array(logs)[index]
 

@@ -34,6 +34,8 @@ _MAX_STEPS = 10_000
 _FEW_BREAKPOINTS = 16
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
+#: A lattice is looked at for poles this far from each likely place.
+_NEAR = 256
 
 
 def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
@@ -60,10 +62,27 @@ def attempt(law: Law, query: Query) -> Integral:
         return total
     if direct := without_search(law, query):
         return direct
+    if law.lattice and (poles := _at_poles(law, query.g)):
+        return poles
     is_rough = law.lattice and law.has_density and law.mass.is_rough_beyond
     if is_rough or (law.lattice and query.search):
         return _with_isolated_terms(law, query, is_rough)
     return by_refining(law, query)
+
+
+def _at_poles(law: Law, g: Signed) -> Integral | None:
+    """The sum of g's lone infinite terms near zero, the median and the ends. A run of them is overflow, not a pole."""
+    low, high = law.domain.low, law.domain.high
+    centres = np.array([low, 0.0, law.quartiles[1], high])
+    k = np.unique((centres[np.abs(centres) < 2**52, None] + np.arange(-_NEAR, _NEAR + 1)).clip(low, high))
+    logs, sign = g(k)
+    is_infinite = np.pad(logs == np.inf, 1)
+    poles = np.flatnonzero(
+        is_infinite[1:-1] & ~is_infinite[:-2] & ~is_infinite[2:] & np.isin((k + 1).clip(low, high), k)
+    )
+    if poles.size:
+        poles = poles[law.function("logpmf")(k[poles]) > -np.inf]
+    return Integral.of_terms(logs[poles], sign[poles]) if poles.size else None
 
 
 def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:

@@ -27,6 +27,8 @@ from distkit.numerics.steps import merged
 _LEAST_ATOM, _MAX_ATOMS = 1e-20, 2**17
 #: Each shift of a claim's density costs one call of it for every value. The lighter ones are left on the grid.
 _MAX_SHIFTS = 400
+#: No heavier atom is left on the grid, however many there are. It is the least tail that a compound promises.
+_MOST_ON_GRID = 1e-9
 _ONE: Atoms = np.zeros(1), np.ones(1)
 
 
@@ -64,8 +66,15 @@ class ExactPart:
         size = max(series.size for series in line.series)
         series = np.array([np.pad(each, (0, size - each.size)) for each in line.series])
         terms: tuple[list[Atoms], list[Atoms]] = [NO_ATOMS], [NO_ATOMS]
+        last_size = 1
         for k in range(size):
-            power = self._add(power, single, series[:, k:].max()) if k else power
+            weight, pairs = series[:, k:].max(), power[0].size * single[0].size
+            # Limits with no common step give ever more and ever lighter atoms, which the grid takes as a density.
+            is_sparse = pairs > _MAX_ATOMS and power[0].size > 2 * last_size
+            if is_sparse and weight * power[1].max() * min(k * single[1].max(), 1) < _MOST_ON_GRID:
+                line.series = line.series[0][:k], line.series[1][:k]
+                break
+            last_size, power = power[0].size, self._add(power, single, weight) if k else power
             for found, chance in zip(terms, series[:, k], strict=True):
                 found.append((power[0], chance * power[1]))
         none, one = (self._tidy(merged(*map(np.concatenate, zip(*found, strict=True)))) for found in terms)

@@ -124,7 +124,7 @@ class Line:
             moved = grid.transform_less_mass(atoms) if has_atoms else 0.0
             spread = grid.transform_less_mass(density)
             logs = self.log_generating(moved + spread - lost)
-            whole = _exp(logs - (log_unit := float(logs[0].real)))
+            whole = exp_or_zero(logs - (log_unit := float(logs[0].real)))
             moved, spread = moved + atoms.values.sum(), spread + density.values.sum()
         if not with_parts:
             return Spectrum(log_unit, whole, 0.0, 0.0)
@@ -134,7 +134,7 @@ class Line:
         return Spectrum(log_unit, whole, none, one * spread * math.exp(min(unit, 700)))
 
 
-def _exp(logs: Numbers) -> Numbers:
+def exp_or_zero(logs: Numbers) -> Numbers:
     """A complex exponential is costly, and at most frequencies a large count makes it negligible."""
     out, alive = np.zeros_like(logs), logs.real > math.log(NEGLIGIBLE)
     out[alive] = np.exp(logs[alive])
