@@ -32,6 +32,8 @@ nav:
   - distributions.md
   - writing.md
   - composing.md
+  - maps.md
+  - products.md
   - sampling.md
   - simulation.md
   - fitting.md

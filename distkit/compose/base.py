@@ -65,20 +65,20 @@ class Composite(Distribution[float, Array]):
 
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         """P(X > x) if `upper`, else P(X <= x). Its log is asked for only where the plain value underflows."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define `_tail`")
 
     def _density(self, x: Array, log: bool) -> Array:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define `_density`")
 
     def _mass(self, x: Array, log: bool) -> Array:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define `_mass`")
 
     def _quantile(self, p: Array, upper: bool) -> Array:
         """NaN leaves a value to be solved; at atoms it need only be close."""
         return full(p, np.nan)
 
     def _describe(self) -> str:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define `_describe`")
 
     def _pdf(self, x: Array, /) -> Array:
         return self._density(x, False)

@@ -34,8 +34,6 @@ _MAX_STEPS = 10_000
 _FEW_BREAKPOINTS = 16
 #: Beyond this, g(k + 1) - g(k) has under four digits left.
 _LAST_DIFFERENCE = 2.0**40
-#: A lattice is looked at for poles this far from each likely place.
-_NEAR = 256
 
 
 def _steps(g: Signed, k: Array) -> tuple[Array, Array]:
@@ -62,7 +60,8 @@ def attempt(law: Law, query: Query) -> Integral:
         return total
     if direct := without_search(law, query):
         return direct
-    if law.lattice and (poles := _at_poles(law, query.g)):
+    has_pole = law.lattice and isinstance(query.g, Power) and query.g.order < 0
+    if has_pole and (poles := _at_poles(law, query.g, np.zeros(1))):
         return poles
     is_rough = law.lattice and law.has_density and law.mass.is_rough_beyond
     if is_rough or (law.lattice and query.search):
@@ -70,17 +69,10 @@ def attempt(law: Law, query: Query) -> Integral:
     return by_refining(law, query)
 
 
-def _at_poles(law: Law, g: Signed) -> Integral | None:
-    """The sum of g's lone infinite terms near zero, the median and the ends. A run of them is overflow, not a pole."""
-    low, high = law.domain.low, law.domain.high
-    centres = np.array([low, 0.0, law.quartiles[1], high])
-    k = np.unique((centres[np.abs(centres) < 2**52, None] + np.arange(-_NEAR, _NEAR + 1)).clip(low, high))
+def _at_poles(law: Law, g: Signed, k: Array) -> Integral | None:
+    """The sum of g's infinite terms among these, if any has mass."""
     logs, sign = g(k)
-    is_infinite = np.pad(logs == np.inf, 1)
-    poles = np.flatnonzero(
-        is_infinite[1:-1] & ~is_infinite[:-2] & ~is_infinite[2:] & np.isin((k + 1).clip(low, high), k)
-    )
-    if poles.size:
+    if (poles := np.flatnonzero(logs == np.inf)).size:
         poles = poles[law.function("logpmf")(k[poles]) > -np.inf]
     return Integral.of_terms(logs[poles], sign[poles]) if poles.size else None
 
@@ -90,7 +82,22 @@ def _with_isolated_terms(law: Law, query: Query, with_masses: bool) -> Integral:
     ends, log_mass = lattice_ends(law, NEGLIGIBLE_TAIL if law.owner._dk_operands else 1e-300), law.function("logpdf")
     terms = weighted(query.g, log_mass, True, query.what).log_and_sign if with_masses else query.g
     weight = None if with_masses else log_mass
-    found = Isolated.find(terms, weight, ends, law.quartiles[1], whole=MAX_TERMS, most=MAX_TERMS, rtol=query.rtol / 10)
+    lone = [np.empty(0)]
+
+    def watched(k: Array) -> tuple[Array, Array | None]:
+        """A lone infinite term is a pole, where a run of them is overflow."""
+        logs, sign = terms(k)
+        if (is_infinite := logs == np.inf).any():
+            places, is_infinite = k[(first := np.diff(k, prepend=-np.inf) > 0)], np.pad(is_infinite[first], 1)
+            is_inside = np.isin(np.array([places - 1, places + 1]).clip(*ends), places).all(axis=0)
+            lone.append(places[is_infinite[1:-1] & ~is_infinite[:-2] & ~is_infinite[2:] & is_inside])
+        return logs, sign
+
+    found = Isolated.find(
+        watched, weight, ends, law.quartiles[1], whole=MAX_TERMS, most=MAX_TERMS, rtol=query.rtol / 10
+    )
+    if (k := np.concatenate(lone)).size and (poles := _at_poles(law, query.g, k)):
+        return poles
     # Summation by parts takes differences, which reach one term further down.
     edges = found.edges if law.has_density else np.append(found.edges, found.starts - LEAF)
     total = by_refining(law, attrs.evolve(query, edges=edges))

@@ -10,7 +10,16 @@ import pytest
 import distkit as dk
 from tests.compare import approx
 
-HOOKS = {"_plus", "_affine", "_generating_function", "_likeliest", "_likeliest_ends", "_with_quantiles", "_sample"}
+HOOKS = {
+    "_plus",
+    "_affine",
+    "_generating_function",
+    "_log_generating_function",
+    "_likeliest",
+    "_likeliest_ends",
+    "_with_quantiles",
+    "_sample",
+}
 HOOKS |= {"_multiplied_by", "_divided_by"}
 
 
