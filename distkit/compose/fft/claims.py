@@ -18,6 +18,7 @@ from distkit.errors import NumericalError
 from distkit.numerics.arrays import Array, apply, blockwise, compress, spans
 from distkit.numerics.doubles import ulp
 from distkit.numerics.elementwise import patch
+from distkit.numerics.lazy import lazy
 from distkit.numerics.steps import running_sum
 
 #: A mass goes to the six nearest nodes, with the weights of Lagrange interpolation, which keep its first five moments.
@@ -44,6 +45,11 @@ def _gauss(count: int) -> tuple[Array, Array]:
 _ROUGH, _FINE = _gauss(4), _gauss(8)
 
 
+def _finite(values: Array) -> Array:
+    """A node that rounds onto a pole counts for nothing."""
+    return np.where(values < np.inf, values, 0.0)
+
+
 class Weights(NamedTuple):
     """Signed masses on the nodes `first`, `first + 1`, ... of a grid."""
 
@@ -56,7 +62,7 @@ class Weights(NamedTuple):
         if not x.size:
             return NO_WEIGHTS
         x, term = np.atleast_2d(x), np.atleast_2d(masses).copy()
-        cell = np.floor(x.mean(axis=0))
+        cell = np.floor((x[0] + x[-1]) / 2)
         first, place = int(cell.min()), x - (cell + 0.5)
         index, moments = (cell - first).astype(np.intp), []
         for _ in _SPREAD:
@@ -169,7 +175,7 @@ class Density:
             allowed += 4 * exact * np.minimum(ulp(np.abs(left) + abs(self.shift)) / width, 1e-12 / exact)
             is_good = (np.abs(fine - exact) <= allowed) | (np.abs(exact) <= noise)
             # Four nodes are of order eight. Beside a singularity they gain less, which the margin of 2 allows for.
-            parts = np.ceil(2 * np.nan_to_num(np.abs(rough - fine) / allowed, posinf=0.0) ** (1 / 8) - 0.5).clip(1, 64)
+            parts = np.ceil(2 * _finite(np.abs(rough - fine) / allowed) ** (1 / 8) - 0.5).clip(1, 64)
             centres = (values[4:] * (_FINE[0] * _FINE[1])).sum(axis=0) / fine
             done.append(
                 np.array([left, exact.clip(0), np.where(fine < np.inf, np.fmin(centres, 1), 0), parts])[:, is_good]
@@ -240,6 +246,12 @@ class Claim:
         self._edges = [each.fine_edges for each in found]
         self._weights: dict[float, tuple[float, Weights, float]] = {}
 
+    @lazy
+    def from_the_top(self) -> tuple[Array, Array]:
+        """Its `points`, falling, and the mass at or above each."""
+        order = np.argsort(-self.points)
+        return self.points[order], np.cumsum(self.masses[order])
+
     def tail(self, y: Array, upper: bool) -> Array:
         """The mass beyond y that is not on atoms."""
         return sum((density.within(y, upper) for density in self.densities), np.zeros_like(y))
@@ -267,12 +279,12 @@ class Claim:
                 stop = edges[-1] if cutoff == self.top else min(edges[-1], cutoff + origin)
                 if edges[0] < stop:
                     nodes = origin + step * np.arange(math.ceil((edges[0] - origin) / step), (stop - origin) / step)
-                    nodes = nodes.clip(edges[0], stop)
+                    nodes = nodes[(nodes > edges[0]) & (nodes < stop)]
                     cuts = np.sort(np.concatenate([edges[edges < stop], nodes, [stop]]), kind="stable")
                     for span in spans(cuts.size - 1):
                         width = cuts[1:][span] - cuts[span]
                         y = cuts[span] + width * _ROUGH[0]
-                        masses = np.nan_to_num(density(y) * (width * _ROUGH[1]), posinf=0.0)
+                        masses = _finite(density(y) * (width * _ROUGH[1]))
                         found.append(Weights.of((y - origin) / step, masses))
             lost = float(self.tail(np.array([cutoff + origin]), True)[0]) if cutoff < self.top else 0.0
             self._weights = {step: (cutoff, Weights.total(found), lost)}

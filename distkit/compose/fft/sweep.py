@@ -107,8 +107,8 @@ class Sweep:
     @staticmethod
     def _claim_size(line: Line, tail: float) -> float:
         """The size that a claim of this line exceeds with about the chance `tail`."""
-        x, masses = merged(line.claim.points, line.claim.masses)
-        return float(x[min((np.cumsum(masses[::-1])[::-1] * line.mean_count > tail).sum(), x.size - 1)])
+        x, tails = line.claim.from_the_top
+        return float(x[max((tails * line.mean_count).searchsorted(tail, side="right") - 1, 0)])
 
     @staticmethod
     def _variance(line: Line) -> float:
