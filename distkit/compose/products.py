@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
@@ -20,7 +20,7 @@ from distkit.compose.nesting import note_flattened
 from distkit.compose.part import Part, at
 from distkit.compose.product_moments import central_moment, product_of_moments
 from distkit.compose.scaled import MAX_SCALES, Scaled
-from distkit.compose.signed_tables import TABLE_RTOL, SignedTables
+from distkit.compose.signed_tables import DEEPEST, TABLE_RTOL, SignedTables
 from distkit.compose.sums import has_closed_forms
 from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.far_tails import with_cut_list, with_far_tails
@@ -28,7 +28,7 @@ from distkit.distribution.limits import Limit, Limits
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError
 from distkit.integrate.integral import Integral
-from distkit.numerics.arrays import Array, quietly
+from distkit.numerics.arrays import Array, quietly, real_array
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.steps import merged
 
@@ -204,6 +204,21 @@ class Product(Rewritten):
     def _dk_spacing(self) -> Spacing | None:
         spacing = self._fold(lambda _: None, lambda *_: None)[1]
         return spacing if self._all_have_atoms else Spacing.of(0.0)
+
+    @quietly
+    def _dk_evaluate(self, name: str, x: Any) -> Any:
+        values = super()._dk_evaluate(name, x)
+        if name in ("pdf", "logpdf", "hazard") and sum(not part.law.is_atomic for part in self._parts) > 1:
+            self._require_power_near_zero(real_array(x, "x").astype(np.float64))
+        return values
+
+    def _require_power_near_zero(self, x: Array) -> None:
+        """Below its tables the density goes on as a power of x, which is wrong for a logarithmic pole."""
+        last = math.exp(-DEEPEST) * np.abs(self._dk_setup.law.quartiles).max()
+        for sign in np.unique(np.sign(x[(np.abs(x) < last) & (x != 0)])):
+            logs = self._equivalent.density(sign * last * np.exp([0.0, 100.0, 200.0]), True)
+            if logs[0] > -np.inf and not abs(np.diff(logs, 2)[0]) < 1e-8:
+                raise NumericalError(f"the density of {self._dk_label()} cannot be resolved within {last:.0e} of 0")
 
     def _sample(self, count: int, rng: Generator, /) -> Array:
         return self._fold(lambda part: draws_of(part.dist, count, rng), _Operation.__call__)[0]

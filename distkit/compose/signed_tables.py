@@ -24,7 +24,7 @@ from distkit.numerics.elementwise import patch
 #: The tables keep two digits in hand, for dozens of factors and for the density.
 TABLE_RTOL = 2e-11
 #: The deep tables reach this far below the log of the median size, where a mass is about to underflow.
-_DEEPEST = 640.0
+DEEPEST = 640.0
 #: Where less than this lies nearer to zero, the density is taken from the deep tables.
 _SHALLOW = 1e-13
 _LOG_2 = math.log(2)
@@ -134,7 +134,7 @@ class SignedTables(Composite):
         return np.log(side.weight * side.table.density(t)) - t - self.exponent * _LOG_2
 
     def _deep_log_density(self, t: Array, sign: int) -> Array:
-        side, last = self._deep_sides[sign], self._medians[sign] - _DEEPEST
+        side, last = self._deep_sides[sign], self._medians[sign] - DEEPEST
         tabulated = functools.partial(self._tabulated_log_density, side)
 
         def continued(t: Array) -> Array:

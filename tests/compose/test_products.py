@@ -197,3 +197,10 @@ def test_refusals():
         (dk.Exponential(rate=1) * dk.Gamma(shape=3)).expect(lambda x: 1 / x)
     with pytest.raises(TypeError, match="Joint"):
         DIE**DIE
+
+
+def test_a_logarithmic_pole_past_the_tables_raises_and_a_power_goes_on():
+    with pytest.raises(dk.NumericalError, match="cannot be resolved"):
+        (dk.Normal() * dk.Normal()).pdf(1e-305)
+    # Near 0, the density of X * Y is that of X at 0 times the mean of 1 / Y.
+    assert (dk.Exponential(rate=1) * dk.Gamma(shape=3)).pdf(1e-305) == approx(0.5, 1e-8)

@@ -108,7 +108,7 @@ class Sweep:
     def _claim_size(line: Line, tail: float) -> float:
         """The size that a claim of this line exceeds with about the chance `tail`."""
         x, tails = line.claim.from_the_top
-        return float(x[max((tails * line.mean_count).searchsorted(tail, side="right") - 1, 0)])
+        return float(x[max(int((tails * line.mean_count).searchsorted(tail, side="right")) - 1, 0)])
 
     @staticmethod
     def _variance(line: Line) -> float:
