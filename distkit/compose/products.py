@@ -22,6 +22,7 @@ from distkit.compose.product_moments import central_moment, product_of_moments
 from distkit.compose.scaled import MAX_SCALES, Scaled
 from distkit.compose.signed_tables import DEEPEST, TABLE_RTOL, SignedTables
 from distkit.compose.sums import has_closed_forms
+from distkit.compose.totals import Total, few_without_table, unless_refused
 from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.far_tails import with_cut_list, with_far_tails
 from distkit.distribution.limits import Limit, Limits
@@ -42,6 +43,8 @@ _NEIGHBOURS = 32
 _MAX_PAIRS = 2**23
 #: Up to this many atoms, each makes a component of its own, which keeps all that the other factor knows of itself.
 _FEW_ATOMS, _FEW_BESIDE_A_LATTICE = 4, 256
+#: A log this many spreads from 0 is rounded by 1e-12 of one.
+_MAX_LOG_OVER_SPREAD = 5e3
 
 
 class Factor(NamedTuple):
@@ -207,10 +210,31 @@ class Product(Rewritten):
 
     @quietly
     def _dk_evaluate(self, name: str, x: Any) -> Any:
-        values = super()._dk_evaluate(name, x)
+        values = few_without_table(self, name, x, self._quick_method, super()._dk_evaluate)
         if name in ("pdf", "logpdf", "hazard") and sum(not part.law.is_atomic for part in self._parts) > 1:
             self._require_power_near_zero(real_array(x, "x").astype(np.float64))
         return values
+
+    @cached
+    def _sum_of_logs(self) -> Total | None:
+        """For positive factors without atoms, if none is so narrow that its log would lose digits."""
+        for part in self._parts:
+            if part.low < 0 or part.law.has_atoms or part.limits(True).table_rtol:
+                return None
+            lower, median, upper = np.log(part.law.quartiles)
+            if not 1 + abs(median) < _MAX_LOG_OVER_SPREAD * (upper - lower) < math.inf:
+                return None
+        logs = [(np.log(factor.dist), factor.divides) for factor in self.factors]  # type: ignore[call-overload]
+        total = sum(-log if divides else log for log, divides in logs)
+        return total if isinstance(total, Total) else None
+
+    def _quick_method(self, name: str) -> Callable[[float], float] | None:
+        total = unless_refused(lambda: self._sum_of_logs)
+        if total is None or (of_logs := total._quick_method(name)) is None:
+            return None
+        if name in ("ppf", "isf"):
+            return lambda p: float(np.exp(of_logs(p)))
+        return lambda x: of_logs(float(np.log(x)))
 
     def _require_power_near_zero(self, x: Array) -> None:
         """Below its tables the density goes on as a power of x, which is wrong for a logarithmic pole."""

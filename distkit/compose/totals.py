@@ -36,6 +36,24 @@ def unless_refused(job: Callable[[], T]) -> T | None:
         return None
 
 
+def few_without_table(
+    dist: Distribution,
+    name: str,
+    x: Any,
+    quick_method: Callable[[str], Callable[[float], float] | None],
+    evaluate: Callable[[str, Any], Any],
+) -> Any:
+    """The method `name` at x: by `quick_method` for a few tails or quantiles, and by `evaluate` for all else."""
+    if name in ("cdf", "sf", "ppf", "isf") and dist.inverter is None and dist._dk_inheritance.is_plain:
+        values = real_array(x, f"the argument of {name}").astype(np.float64)
+        is_few = 0 < values.size <= _FEW and ((values > 0) & (values < 1) if name in ("ppf", "isf") else True)
+        if np.all(is_few) and (answer := quick_method(name)):
+            out = np.array([unless_refused(partial(answer, v)) or np.nan for v in values.ravel().tolist()])
+            out = patch(out, np.isnan(out), partial(evaluate, name), values.ravel())
+            return out.reshape(values.shape) if values.ndim or isinstance(x, np.ndarray) else out.item()
+    return evaluate(name, x)
+
+
 @attrs.frozen(slots=False, repr=False)
 class Total(Rewritten):
     """A sum or a compound. Its functions come from an FFT where that holds, and from convolving tables elsewhere."""
@@ -68,17 +86,12 @@ class Total(Rewritten):
 
     @quietly
     def _dk_evaluate(self, name: str, x: Any) -> Any:
-        """A few ordinary tails or quantiles need no table."""
-        if name in ("cdf", "sf", "ppf", "isf") and self.inverter is None and self._dk_inheritance.is_plain:
-            values = real_array(x, f"the argument of {name}").astype(np.float64)
-            is_quantile = name in ("ppf", "isf")
-            is_few = 0 < values.size <= _FEW and ((values > 0) & (values < 1) if is_quantile else True)
-            if np.all(is_few) and (body := self._body):
-                answer = partial(body.quantile if is_quantile else body.tail, upper=name.endswith("sf"))
-                out = np.array([unless_refused(partial(answer, v)) or np.nan for v in values.ravel().tolist()])
-                out = patch(out, np.isnan(out), partial(super()._dk_evaluate, name), values.ravel())
-                return out.reshape(values.shape) if values.ndim or isinstance(x, np.ndarray) else out.item()
-        return super()._dk_evaluate(name, x)
+        return few_without_table(self, name, x, self._quick_method, super()._dk_evaluate)
+
+    def _quick_method(self, name: str) -> Callable[[float], float] | None:
+        """`cdf`, `sf`, `ppf` or `isf` from one small grid. It gives NaN for a value that needs the table."""
+        body = self._body
+        return body and partial(body.quantile if name in ("ppf", "isf") else body.tail, upper=name.endswith("sf"))
 
     @cached
     def _convolved(self) -> Part:

@@ -10,6 +10,8 @@ from distkit.numerics.doubles import EXACT_INTEGERS
 #: A lattice is listed out to the last double if that is short, and otherwise to a tail that no sum can show.
 _SHORT, MAX_ATOMS = 2**16, 2**22
 NEGLIGIBLE_TAIL = 1e-24
+#: A support shorter than this is listed whole, which is quicker than two quantiles.
+_TINY = 16
 
 
 def listed_atoms(law: Definition) -> Array:
@@ -43,5 +45,5 @@ def lattice_ends(law: Definition, tail: float) -> tuple[float, float]:
 
 
 def _range(law: Definition, tail: float, limit: int) -> Array | None:
-    first, last = lattice_ends(law, tail)
+    first, last = law.domain[:2] if law.domain.high - law.domain.low < _TINY else lattice_ends(law, tail)
     return np.arange(first, last + 1) if last - first < limit and max(-first, last) < EXACT_INTEGERS else None

@@ -204,3 +204,15 @@ def test_a_logarithmic_pole_past_the_tables_raises_and_a_power_goes_on():
         (dk.Normal() * dk.Normal()).pdf(1e-305)
     # Near 0, the density of X * Y is that of X at 0 times the mean of 1 / Y.
     assert (dk.Exponential(rate=1) * dk.Gamma(shape=3)).pdf(1e-305) == approx(0.5, 1e-8)
+
+
+@pytest.mark.parametrize("divides", [False, True])
+def test_a_few_values_of_a_positive_product_need_no_table(divides):
+    size, shape = dk.Gamma(shape=3.3), dk.Weibull(scale=2, shape=3)
+    dist = size / shape if divides else size * shape
+    x = dist.isf(0.005)
+    wanted = stats.weibull_min(3, scale=2).expect(
+        lambda y: stats.gamma.sf(x * y if divides else x / y, 3.3), epsabs=0, epsrel=1e-12
+    )
+    assert [0.005, dist.sf(x)] == approx([wanted, wanted], 1e-9)
+    assert dist.cdf([-1, 0, np.inf]).tolist() == [0, 0, 1]

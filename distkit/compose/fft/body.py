@@ -17,6 +17,8 @@ from distkit.numerics.newton import newton
 _REACH, _LEAST_TAIL = 2e-4, 1e-5
 #: Each value takes the first of these grids that is accurate where it lies.
 _SIZES = (2**11, 2**13, 2**15, 2**17)
+#: Each grid costs a pass over all the terms, so for many the first is one that seldom fails.
+_SIZES_FOR_MANY = (3 * 2**11, 2**15, 2**17)
 
 
 class Body:
@@ -25,8 +27,8 @@ class Body:
     def __init__(self, total: ByFFT, sweep: Sweep) -> None:
         self.total, self.sweep = total, sweep
         self.frame = sweep.frame(sweep.bound(_REACH), _LEAST_TAIL, True)
-        least = 2**13 if len(sweep.lines) > 4 else 0  # many terms cost more than many nodes
-        self._sizes = [size for size in _SIZES if least <= size <= sweep.target.budget / 4]
+        sizes = _SIZES_FOR_MANY if len(sweep.lines) > 4 else _SIZES
+        self._sizes = [size for size in sizes if size <= sweep.target.budget / 4]
         self._windows: dict[int, Window] = {}
 
     def tail(self, x: float, upper: bool) -> float:
