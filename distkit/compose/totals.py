@@ -90,8 +90,9 @@ class Total(Rewritten):
 
     def _quick_method(self, name: str) -> Callable[[float], float] | None:
         """`cdf`, `sf`, `ppf` or `isf` from one small grid. It gives NaN for a value that needs the table."""
-        body = self._body
-        return body and partial(body.quantile if name in ("ppf", "isf") else body.tail, upper=name.endswith("sf"))
+        if (body := self._body) is None:
+            return None
+        return partial(body.quantile if name in ("ppf", "isf") else body.tail, upper=name.endswith("sf"))
 
     @cached
     def _convolved(self) -> Part:

@@ -231,7 +231,7 @@ def composition():
     def nested(depth):
         return dk.Normal() if not depth else 0.5 * nested(depth - 1) + dk.Exponential(rate=depth)
 
-    print("\nSeconds to the first quantile")
+    print("\nMilliseconds to the first quantile, and to the first 1,000")
     claim = dk.clip(dk.LogNormal(mu=8, sigma=1.5) - 500, 0, 1e6)
     models = {
         "Normal + Exponential": lambda: dk.Normal() + dk.Exponential(rate=1),
@@ -239,11 +239,12 @@ def composition():
         "Twelve uniforms": lambda: sum(dk.Uniform() for _ in range(12)),
         "Sums nested 4 deep": lambda: nested(4),
         "Sums nested 8 deep": lambda: nested(8),
-        "The insurance example": lambda: dk.Compound(dk.Poisson(12), claim),
+        "Twelve claims a year, with a deductible and a limit": lambda: dk.Compound(dk.Poisson(12), claim),
         "The same with 100,000 claims a year": lambda: dk.Compound(dk.Poisson(1e5), claim),
     }
     for name, make in models.items():
-        print(f"  {name:<58}{race(lambda: make().ppf(0.995), int, repeats=2)[0]:12.2f}", flush=True)
+        one, many = race(lambda: make().ppf(0.995), lambda: make().ppf(p[:1000]), repeats=2)
+        print(f"  {name:<58}{1e3 * one:12.0f}{1e3 * many:12.0f}", flush=True)
 
 
 def simulation():

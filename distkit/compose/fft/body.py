@@ -17,8 +17,6 @@ from distkit.numerics.newton import newton
 _REACH, _LEAST_TAIL = 2e-4, 1e-5
 #: Each value takes the first of these grids that is accurate where it lies.
 _SIZES = (2**11, 2**13, 2**15, 2**17)
-#: Each grid costs a pass over all the terms, so for many the first is one that seldom fails.
-_SIZES_FOR_MANY = (3 * 2**11, 2**15, 2**17)
 
 
 class Body:
@@ -27,8 +25,10 @@ class Body:
     def __init__(self, total: ByFFT, sweep: Sweep) -> None:
         self.total, self.sweep = total, sweep
         self.frame = sweep.frame(sweep.bound(_REACH), _LEAST_TAIL, True)
-        sizes = _SIZES_FOR_MANY if len(sweep.lines) > 4 else _SIZES
-        self._sizes = [size for size in sizes if size <= sweep.target.budget / 4]
+        # Each grid costs a pass over all the terms, so the more there are, the finer is the first.
+        least = 0 if (terms := len(sweep.lines)) <= 4 else _SIZES[1] * (0.75 if terms <= 40 else 1)
+        self._sizes = [size for size in _SIZES if least <= size <= sweep.target.budget / 4]
+        self._sizes[0] = int(least) or self._sizes[0]
         self._windows: dict[int, Window] = {}
 
     def tail(self, x: float, upper: bool) -> float:
