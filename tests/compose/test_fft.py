@@ -18,9 +18,10 @@ def method(dist):
     return next(line for line in str(dk.explain(dist)).splitlines() if line.split()[:1] == ["cdf"])
 
 
+# In portfolios 129 and 154, a far upper tail is the total less the lower one.
 # Sums 4 and 5 are of negated gammas, with a pole at the top of a term.
 @pytest.mark.parametrize(
-    ("checks", "seed"), [*((portfolio_checks, k) for k in (0, 1, 2, 5)), *((sum_checks, k) for k in (0, 1, 4, 5))]
+    ("checks", "seed"), [*((portfolio_checks, k) for k in (1, 2, 129, 154)), *((sum_checks, k) for k in (0, 1, 4, 5))]
 )
 def test_random_portfolios_and_sums_match_their_references(checks, seed):
     assert set(collections.Counter(outcome for outcome, _ in outcomes(checks(seed)))) == {"right"}

@@ -30,6 +30,8 @@ MIDWAY = _SPREAD[:, 0]
 _TAILS = np.exp(-np.append([0.7, 1.2, 2, 3], np.arange(4.5, 70, 2.5)))
 #: Thirty rounds of cutting in four close in on any kink. A smooth density takes two or three.
 _MAX_ROUNDS, _MAX_INTERVALS = 30, 2**15
+#: The quadrature is good to a tenth of this or better, unless it has stepped over something.
+_MAX_MISSED = 1e-7
 _QUARTERS = np.linspace(0, 1, 5)[:, None]
 
 
@@ -270,6 +272,15 @@ class Claim:
     def mass_at_origin(self) -> float:
         return float(self.atoms[1][self.atoms[0] == self.origin].sum())
 
+    def _normalised(self, weights: Weights, lost: float) -> Weights:
+        """An upper tail may be taken as the total less the lower one, so the quadrature must not change the total."""
+        if not lost < self.weight / 2:
+            return weights
+        factor = (self.weight - lost) / weights.values.sum()
+        if not abs(factor - 1) < _MAX_MISSED:
+            raise UnsuitableError("the quadrature misses some of a term's mass")
+        return Weights(weights.first, weights.values * factor)
+
     def density_weights(self, step: float, cutoff: float) -> tuple[Weights, float]:
         """The density up to about `cutoff` on a grid, and the mass beyond."""
         cutoff, origin = min(cutoff, self.top), self.origin
@@ -287,7 +298,7 @@ class Claim:
                         masses = _finite(density(y) * (width * _ROUGH[1]))
                         found.append(Weights.of((y - origin) / step, masses))
             lost = float(self.tail(np.array([cutoff + origin]), True)[0]) if cutoff < self.top else 0.0
-            self._weights = {step: (cutoff, Weights.total(found), lost)}
+            self._weights = {step: (cutoff, self._normalised(Weights.total(found), lost), lost)}
         reach, weights, lost = self._weights[step]
         if reach == cutoff:
             return weights, lost
