@@ -27,8 +27,9 @@ def test_random_portfolios_and_sums_match_their_references(checks, seed):
     assert set(collections.Counter(outcome for outcome, _ in outcomes(checks(seed)))) == {"right"}
 
 
-def test_a_layer_far_out_on_a_tail_with_stairs_is_right_or_raises():
-    assert "wrong" not in {outcome for outcome, _ in outcomes(portfolio_checks(6))}
+@pytest.mark.parametrize("seed", [6, 65])
+def test_a_layer_far_out_on_a_tail_with_stairs_is_right_or_raises(seed):
+    assert "wrong" not in {outcome for outcome, _ in outcomes(portfolio_checks(seed))}
 
 
 def test_explain_names_the_method():

@@ -89,12 +89,13 @@ def _tabulated(sweep: Sweep, origin: float, support: tuple[float, float], rtol: 
         whole = sweep.nearer_tail(x, *(values, weight - values)[:: -1 if upper else 1])
         return values / weight, np.maximum(errors, sweep.tolerance(whole) / 30) / weight
 
-    brackets = [edges]
+    # The table ends at the last bracket whose tail is well above its error, so several lie near the deepest.
+    brackets, levels = [edges], np.append(weight * _TAILS, sweep.deepest * np.array([1.5, 5, 20]))
     for k, (low, window) in enumerate(segments):
         inside = slice(*window.x.searchsorted([low, edges[k + 1]]))
         x, below, above = window.x[inside], *(window.tails[upper][1::2][inside] for upper in (False, True))
         if x.size:
-            places = np.append(below.searchsorted(weight * _TAILS), (-above).searchsorted(-weight * _TAILS))
+            places = np.append(below.searchsorted(levels), (-above).searchsorted(-levels))
             brackets.append(x.take(places, mode="clip"))
     rounding = 4 * float(ulp(origin)) if origin else 0.0
     seams, cut = edges[1:-1] + origin, min(sweep.deepest / weight, 1e-4)
