@@ -669,7 +669,7 @@ class Distribution(Contract, _HasInverter, Sampler[DrawsT], Generic[DrawT, Draws
         return self
 
     @quietly
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         """`np.exp(X)` and its kin, and the operators with a NumPy number on the left."""
         from distkit.compose.ufuncs import dispatch
 
