@@ -224,7 +224,7 @@ class Product(Rewritten):
             lower, median, upper = np.log(part.law.quartiles)
             if not 1 + abs(median) < _MAX_LOG_OVER_SPREAD * (upper - lower) < math.inf:
                 return None
-        logs = [(np.log(factor.dist), factor.divides) for factor in self.factors]  # type: ignore[call-overload]
+        logs = [(np.log(factor.dist), factor.divides) for factor in self.factors]
         total = sum(-log if divides else log for log, divides in logs)
         return total if isinstance(total, Total) else None
 
