@@ -15,6 +15,8 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            # The signatures that attrs generates are not visible here. The tests check those parameters.
+            docstring_options: {warn_unknown_params: false}
             show_root_heading: true
             show_root_full_path: false
             show_source: false
