@@ -39,7 +39,8 @@ _MAX_CLAIMS = 4e9
 #: Claims with fewer atoms are convolved directly, which keeps the digits of every mass.
 _FEW_ATOMS = 8
 #: Each sum of atoms is a kink in a density beside them. No table follows this many, and trying takes many seconds.
-_MAX_KINKS = 10**6
+#: Sums that fall together on a common step are heavier, so fewer of them will do.
+_MAX_KINKS, _MAX_KINKS_ON_A_STEP = 10**6, 10**4
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -120,7 +121,8 @@ class _RandomSum(Total):
         count, law = Part(self.count), Part(self.severity).law
         if law.has_atoms and (atoms := law.atoms[0].size) >= _FEW_ATOMS and not law.is_atomic:
             most = min(float(count.quantile(at(_LEAST_TAIL), True)[0]), 100)
-            if math.comb(atoms + int(most), atoms) > _MAX_KINKS:
+            steps = most * np.ptp(law.atoms[0]) / float(law.spacing.step) if law.spacing else math.inf
+            if math.comb(atoms + int(most), atoms) > _MAX_KINKS and steps > _MAX_KINKS_ON_A_STEP:
                 raise NumericalError(
                     f"the claims of {self._dk_label()} have too many atoms ({atoms}) beside their density; {REMEDY}"
                 )
