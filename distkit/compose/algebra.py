@@ -21,7 +21,7 @@ from distkit.errors import NumericalError
 from distkit.numerics.arrays import LONG_BLOCK, Array, spans
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.doubles import EPS, ulp
-from distkit.numerics.steps import merged, running_sum
+from distkit.numerics.steps import merged
 
 #: Tails at which to look first. A sum's tail at its terms' summed quantiles is at most twice theirs.
 _TAILS = np.exp(-np.array([0.7, 1.2, 2, 3, 5, 7, 10, 14, 18, 23, 28, 34, 40, 46, 52, 58, 64]))
@@ -65,15 +65,7 @@ class Measure:
         atoms = _trimmed((x, masses), precision)
         if part.law.is_atomic:
             return cls(precision, atoms)
-        beyond = running_sum(masses), running_sum(masses[::-1])[::-1]
-        weight = 1 - math.fsum(masses)
-        if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
-            inner = np.append(part.low, x), np.append(x, part.high)
-            below = part.tail(inner[0], False) < 0.5
-            rises = part.tail_before(inner[1], False) - part.tail(inner[0], False)
-            weight = float(
-                np.where(below, rises, part.tail(inner[0], True) - part.tail_before(inner[1], True)).clip(0).sum()
-            )
+        weight = part.mass_off_atoms()
         if weight <= precision.cut:
             return cls(precision, atoms)
         noise = part.limits(False).noise / weight, part.limits(True).noise / weight
@@ -84,7 +76,7 @@ class Measure:
         ]
 
         def tails(at: Array, upper: bool) -> tuple[Array, Array]:
-            on_atoms = beyond[upper][x.searchsorted(at, side="right")]
+            on_atoms = part.tail_on_atoms(at, upper)
             return (part.tail(at, upper) - on_atoms) / weight, 4 * EPS * on_atoms / weight + floor[upper]
 
         quantiles = [part.quantile(np.append(_TAILS, [*(_TAILS * weight), 1e-300]), upper) for upper in (False, True)]

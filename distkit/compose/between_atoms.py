@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.base import Composite, Rewritten, cached, thinned
+from distkit.compose.base import Composite, Rewritten, thinned
 from distkit.compose.kinds import Kind
 from distkit.compose.mixture import Mixture, WeightedChoice
 from distkit.compose.part import Part
@@ -14,7 +14,6 @@ from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.limits import Limits
 from distkit.numerics.arrays import Array
 from distkit.numerics.doubles import EPS
-from distkit.numerics.steps import running_sum
 
 
 def without_atoms(dist: Distribution) -> tuple[float, Distribution]:
@@ -26,12 +25,7 @@ def without_atoms(dist: Distribution) -> tuple[float, Distribution]:
         weights, dists = zip(*pieces, strict=True)
         rest = Mixture(dists, weights) if len(dists) > 1 else dists[0]
         return sum(weights), BetweenAtoms(dist, sum(weights), rest)
-    x, masses = part.law.atoms
-    weight = 1 - math.fsum(masses)
-    if weight < 1e-3:  # the difference has lost digits, which the tails between the atoms still have
-        low, high = np.append(-np.inf, x), np.append(x, np.inf)
-        rises, falls = (part.tail_before(high, upper) - part.tail(low, upper) for upper in (False, True))
-        weight = float(np.where(part.tail(low, False) < 0.5, rises, -falls).clip(0).sum())
+    weight = part.mass_off_atoms()
     return weight, BetweenAtoms(dist, weight)
 
 
@@ -67,19 +61,11 @@ class BetweenAtoms(Composite):
         law = Part(self.base).law
         return thinned(np.append(law.points, law.atoms[0][np.argsort(-law.atoms[1])[:50]]))
 
-    @cached
-    def _beyond(self) -> tuple[Array, Array]:
-        masses = Part(self.base).law.atoms[1]
-        return running_sum(masses), running_sum(masses[::-1])[::-1]
-
-    def on_atoms(self, x: Array, upper: bool) -> Array:
-        """What is taken off the base's tail, and so leaves its rounding behind."""
-        return self._beyond[upper][Part(self.base).law.atoms[0].searchsorted(x, side="right")]
-
     def _tail(self, x: Array, upper: bool, log: bool) -> Array:
         if self.direct is not None:
             return Part(self.direct).tail(x, upper, log)
-        base, on_atoms = Part(self.base), self.on_atoms(x, upper)
+        base = Part(self.base)
+        on_atoms = base.tail_on_atoms(x, upper)
         tail = ((base.tail(x, upper) - on_atoms) / self.weight).clip(0, 1)
         return np.where(on_atoms > 0, np.log(tail), base.tail(x, upper, True) - math.log(self.weight)) if log else tail
 
@@ -100,5 +86,5 @@ def noise_in_tail(part: Part, x: Array, upper: bool) -> Array:
     """The absolute error of a tail, from what was subtracted to get it."""
     noise = np.full_like(x, part.limits(upper).noise)
     if isinstance(dist := part.dist, BetweenAtoms):
-        noise += 4 * EPS * dist.on_atoms(x, upper) / dist.weight
+        noise += 4 * EPS * Part(dist.base).tail_on_atoms(x, upper) / dist.weight
     return noise

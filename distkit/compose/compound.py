@@ -202,7 +202,7 @@ class _RandomSum(Total):
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
         count, severity = self._parts
-        own = numeric_limits(self._dk_label(), _LEAST_TAIL, self._precision)
+        own = numeric_limits(self._dk_label(), _LEAST_TAIL, self._precision.rtol)
         if not upper and severity.low >= 0 and self._log_mass_at_zero >= math.log(_LEAST_TAIL):
             return own.without_thresholds()
         return Limits.combine([(1.0, own), (self._usual_count, severity.limits(upper)), (1.0, count.limits(upper))])

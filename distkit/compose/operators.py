@@ -8,12 +8,13 @@ import numpy as np
 
 from distkit.compose.atomic import Constant
 from distkit.compose.base import is_plugged
+from distkit.compose.closed_forms import has_closed_forms
 from distkit.compose.folded import Folded
 from distkit.compose.maps import Arithmetic
 from distkit.compose.nesting import require_room
 from distkit.compose.part import Part, as_number, at, require_distribution
 from distkit.compose.products import multiply
-from distkit.compose.sums import add, has_closed_forms
+from distkit.compose.sums import add
 from distkit.compose.transformed import Transformed, through
 from distkit.compose.truncation import Truncated
 from distkit.distribution.base import Continuous, Distribution, RealValued

@@ -3,6 +3,7 @@
 Each takes an array or a float64 scalar.
 """
 
+import math
 import numbers
 from typing import Any
 
@@ -32,6 +33,19 @@ class Part:
     def tail_before(self, x: Array, upper: bool, log: bool = False) -> Array:
         """P(X >= x) or P(X < x). Every atom is a double, so these are the tails at the double before."""
         return self.tail(previous(x) if self.law.has_atoms else x, upper, log)
+
+    def tail_on_atoms(self, x: Array, upper: bool) -> Array:
+        """The atoms' share of `tail`."""
+        return self.law.atom_tails[upper][self.law.atoms[0].searchsorted(x, side="right")]
+
+    def mass_off_atoms(self) -> float:
+        x, masses = self.law.atoms
+        if (weight := 1 - math.fsum(masses)) >= 1e-3:
+            return weight
+        # The difference has lost digits, which the tails between the atoms still have.
+        low, high = np.append(-np.inf, x), np.append(x, np.inf)
+        rises, falls = (self.tail_before(high, upper) - self.tail(low, upper) for upper in (False, True))
+        return float(np.where(self.tail(low, False) < 0.5, rises, -falls).clip(0).sum())
 
     def mass(self, x: Array, log: bool = False) -> Array:
         return self._at("log" * log + "pmf", x)  # type: ignore[no-any-return]

@@ -13,6 +13,7 @@ from distkit.compose.atom_sums import Atoms
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import Rewritten, cached, draws_of, is_plugged
 from distkit.compose.between_atoms import without_atoms
+from distkit.compose.closed_forms import closed_form, joined
 from distkit.compose.kinds import as_kind, common_kind, kind_of
 from distkit.compose.log_sizes import NEGLIGIBLE
 from distkit.compose.mixture import Mixture
@@ -21,11 +22,11 @@ from distkit.compose.part import Part, at
 from distkit.compose.product_moments import central_moment, product_of_moments
 from distkit.compose.scaled import MAX_SCALES, Scaled
 from distkit.compose.signed_tables import DEEPEST, TABLE_RTOL, SignedTables
-from distkit.compose.sums import has_closed_forms
+from distkit.compose.tabulated import numeric_limits
 from distkit.compose.totals import Total, few_without_table, unless_refused
 from distkit.distribution.base import Continuous, Distribution
 from distkit.distribution.far_tails import with_cut_list, with_far_tails
-from distkit.distribution.limits import Limit, Limits
+from distkit.distribution.limits import Limits
 from distkit.distribution.query import Query
 from distkit.errors import NumericalError
 from distkit.integrate.integral import Integral
@@ -37,8 +38,6 @@ T = TypeVar("T")
 
 #: A product promises 1e-8 down to this tail, as a sum does.
 _LEAST_TAIL = 1e-12
-#: A factor is tried against this many before it for a closed form. Trying all would make a long product quadratic.
-_NEIGHBOURS = 32
 #: Pairs of atoms that are sorted in about a second.
 _MAX_PAIRS = 2**23
 #: Up to this many atoms, each makes a component of its own, which keeps all that the other factor knows of itself.
@@ -64,15 +63,7 @@ def multiply(left: Distribution, right: Distribution, divides: bool) -> Distribu
         return left.value / right if divides else left.value * right
     first = _factors(left)
     second = tuple(Factor(each.dist, each.divides != divides) for each in _factors(right))
-    near, rest = list(first[-_NEIGHBOURS:]), []
-    for factor in second[:_NEIGHBOURS]:
-        for index, earlier in enumerate(near):
-            if closed := _closed_form(earlier, factor) or _closed_form(factor, earlier):
-                near[index] = closed
-                break
-        else:
-            rest.append(factor)
-    factors = first[:-_NEIGHBOURS] + tuple(near + rest) + second[_NEIGHBOURS:]
+    factors = joined(first, second, _closed_form)
     if len(factors) == 1:
         return factors[0].multiplier
     kind = (Continuous if kind_of(left) is Continuous else None) if divides else common_kind((left, right))
@@ -85,14 +76,7 @@ def _factors(dist: Distribution) -> tuple[Factor, ...]:
 
 def _closed_form(first: Factor, second: Factor) -> Factor | None:
     hook = "_multiplied_by" if first.divides == second.divides else "_divided_by"
-    if not has_closed_forms(first.dist, hook) or is_plugged(second.dist) or first.divides > second.divides:
-        return None
-    # The hook knows the other law by its class, which says nothing of a subclass that has redefined the formulas.
-    found = second.dist._dk_inheritance
-    is_shared = hook in found.claims and getattr(type(first.dist), hook) is getattr(type(second.dist), hook)
-    if (found.dropped_by or found.needs_check) and not is_shared:
-        return None
-    closed = getattr(first.dist, hook)(second.dist)
+    closed = None if first.divides > second.divides else closed_form(first.dist, hook, second.dist)
     return None if closed is None else Factor(closed, first.divides)
 
 
@@ -321,12 +305,7 @@ class Product(Rewritten):
         return with_cut_list(law, query, total) if isinstance(self._equivalent.dist, Atomic) else total
 
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
-        message = (
-            f"{self._dk_label()} is computed numerically, and has relative accuracy only in tails of 1e-12 or more"
-        )
-        # A hair of slack, so that the log tail at the last quantile allowed is allowed too.
-        limit, parts = Limit(0.999 * _LEAST_TAIL, message), self._parts
-        limits = [Limits(None, limit, limit, limit, limit, table_rtol=TABLE_RTOL)]
+        limits, parts = [numeric_limits(self._dk_label(), _LEAST_TAIL, TABLE_RTOL)], self._parts
         if any(part.low < 0 < part.high for part in parts):  # either tail of a factor can make either of the product
             limits += [part.limits(side) for part in parts for side in (False, True)]
         else:

@@ -15,6 +15,7 @@ from distkit.compose.algebra import Measure, Precision
 from distkit.compose.atom_sums import REMEDY
 from distkit.compose.atomic import Atomic, Constant
 from distkit.compose.base import draws_of, is_plugged
+from distkit.compose.closed_forms import closed_form, joined
 from distkit.compose.cumulants import cumulant
 from distkit.compose.fft.claims import as_line
 from distkit.compose.fft.sweep import OF_COMPOUNDS, OF_SUMS, Target
@@ -36,13 +37,6 @@ from distkit.numerics.decimals import Spacing
 #: A sum promises 1e-8 down to this tail. Its tables keep two digits in hand, for a dozen terms and for the density.
 _LEAST_TAIL = 1e-12
 _PRECISION = Precision(rtol=2e-11, cut=1e-23)
-#: A term is tried against this many before it for a closed form. Trying all would make a long sum quadratic.
-_NEIGHBOURS = 32
-
-
-def has_closed_forms(dist: Distribution, hook: str) -> bool:
-    """A closed form would drop a plugged strategy."""
-    return hook in dist._dk_inheritance.claims and not is_plugged(dist)
 
 
 def add(left: Distribution, right: Distribution) -> Distribution:
@@ -50,15 +44,7 @@ def add(left: Distribution, right: Distribution) -> Distribution:
         if isinstance(other, Constant) and not is_plugged(other):
             return dist + other.value
     first, second = _terms(left), _terms(right)
-    near, rest = list(first[-_NEIGHBOURS:]), []
-    for term in second[:_NEIGHBOURS]:
-        for index, earlier in enumerate(near):
-            if (closed := _closed_sum(earlier, term) or _closed_sum(term, earlier)) is not None:
-                near[index] = closed
-                break
-        else:
-            rest.append(term)
-    terms = first[:-_NEIGHBOURS] + tuple(near + rest) + second[_NEIGHBOURS:]
+    terms = joined(first, second, lambda one, other: closed_form(one, "_plus", other))
     if len(terms) == 1:
         return terms[0]
     result = Sum(terms)
@@ -69,18 +55,6 @@ def add(left: Distribution, right: Distribution) -> Distribution:
 
 def _terms(dist: Distribution) -> tuple[Distribution, ...]:
     return dist.terms if isinstance(dist, Sum) and dist.inverter is None else (dist,)
-
-
-def _closed_sum(first: Distribution, second: Distribution) -> Distribution | None:
-    if not has_closed_forms(first, "_plus") or is_plugged(second):
-        return None
-    # `_plus` knows the other term by its class, which says nothing of a subclass that has redefined the formulas.
-    found = second._dk_inheritance
-    if (found.dropped_by or found.needs_check) and not (
-        "_plus" in found.claims and type(first)._plus is type(second)._plus
-    ):
-        return None
-    return first._plus(second)  # type: ignore[no-any-return]
 
 
 @attrs.frozen(slots=False, repr=False)
@@ -152,7 +126,7 @@ class Sum(Total):
     def _dk_limits_of_parts(self, upper: bool) -> Limits:
         parts = self._parts
         on_end = np.prod([part.mass(at(part.high if upper else part.low))[0] for part in parts])
-        own = numeric_limits(self._dk_label(), _LEAST_TAIL, _PRECISION)
+        own = numeric_limits(self._dk_label(), _LEAST_TAIL, _PRECISION.rtol)
         own = own.without_thresholds() if on_end >= _LEAST_TAIL else own
         return Limits.combine([(1.0, own), *((1.0, part.limits(upper)) for part in parts)])
 

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distkit.compose.algebra import Measure, Precision
+from distkit.compose.algebra import Measure
 from distkit.compose.atomic import Atomic
 from distkit.compose.base import Composite
 from distkit.compose.kinds import Kind
@@ -26,12 +26,12 @@ def as_law(measure: Measure, lattice: bool) -> Distribution:
     return Mixture([Atomic(x, masses, False), continuous], [masses.sum(), measure.weight]) if x.size else continuous
 
 
-def numeric_limits(label: str, least: float, precision: Precision) -> Limits:
+def numeric_limits(label: str, least: float, table_rtol: float) -> Limits:
     # A hair of slack, so that the log tail at the last quantile allowed is allowed too.
     limit = Limit(
         0.999 * least, f"{label} is computed numerically, and has relative accuracy only in tails of {least:g} or more"
     )
-    return Limits(None, limit, limit, limit, limit, table_rtol=precision.rtol)
+    return Limits(None, limit, limit, limit, limit, table_rtol=table_rtol)
 
 
 @attrs.frozen(slots=False, repr=False, eq=False)

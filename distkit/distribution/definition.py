@@ -28,6 +28,7 @@ from distkit.inverters.newton import Newton
 from distkit.numerics.arrays import Array, Function, apply, blockwise, quietly
 from distkit.numerics.decimals import Spacing
 from distkit.numerics.lazy import lazy
+from distkit.numerics.steps import running_sum
 
 _LOG_UNDERFLOW = math.log(5e-324)
 
@@ -265,6 +266,12 @@ class Definition(ABC):
         x = self._list_atoms()
         masses = apply(blockwise(self.function("pmf")), x)
         return x[masses > 0], masses[masses > 0]
+
+    @lazy
+    def atom_tails(self) -> tuple[Array, Array]:
+        """For k = 0, 1, ...: the mass of the first k atoms, and of all the others."""
+        masses = self.atoms[1]
+        return running_sum(masses), running_sum(masses[::-1])[::-1]
 
     @lazy
     def listable_atoms(self) -> Array | None:

@@ -26,9 +26,9 @@ class Body:
         self.total, self.sweep = total, sweep
         self.frame = sweep.frame(sweep.bound(_REACH), _LEAST_TAIL, True)
         # Each grid costs a pass over all the terms, so the more there are, the finer is the first.
-        least = 0 if (terms := len(sweep.lines)) <= 4 else _SIZES[1] * (0.75 if terms <= 40 else 1)
-        self._sizes = [size for size in _SIZES if least <= size <= sweep.target.budget / 4]
-        self._sizes[0] = int(least) or self._sizes[0]
+        terms = len(sweep.lines)
+        sizes = _SIZES if terms <= 4 else (3 * 2**11 if terms <= 40 else 2**13, *_SIZES[2:])
+        self._sizes = [size for size in sizes if size <= sweep.target.budget / 4]
         self._windows: dict[int, Window] = {}
 
     def tail(self, x: float, upper: bool) -> float:

@@ -19,7 +19,6 @@ from distkit.numerics.arrays import Array, apply, blockwise, compress, spans
 from distkit.numerics.doubles import ulp
 from distkit.numerics.elementwise import patch
 from distkit.numerics.lazy import lazy
-from distkit.numerics.steps import running_sum
 
 #: A mass goes to the six nearest nodes, with the weights of Lagrange interpolation, which keep its first five moments.
 #: Row k has the weight of node k - 2, as a polynomial in the mass's place between nodes 0 and 1, less 1/2.
@@ -137,9 +136,7 @@ class Density:
         x, upper = (y - self.shift) / self.scale, upper == (self.scale > 0)
         tail = self.part.tail(x, upper)
         if self.part.law.has_atoms:
-            positions, masses = self.part.law.atoms
-            beyond = running_sum(masses[::-1])[::-1] if upper else running_sum(masses)
-            tail -= beyond[positions.searchsorted(x, side="right")]
+            tail -= self.part.tail_on_atoms(x, upper)
         return self.weight * tail
 
     def within(self, y: Array, upper: bool) -> Array:
